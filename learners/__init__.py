@@ -1,0 +1,1 @@
+"""The built-in learners and the routines that they share."""

@@ -1,0 +1,1 @@
+"""One match: the adversary's side, the referee, the floors and the result."""

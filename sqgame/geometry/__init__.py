@@ -1,0 +1,6 @@
+"""Regions, simplicial complexes and distances: geometry that knows nothing of the game."""
+
+from .arrays import Bools, Floats, Ints
+from .regions import Ball, Box, Region
+
+__all__ = ["Ball", "Bools", "Box", "Floats", "Ints", "Region"]

@@ -1,0 +1,1 @@
+"""Statistics, figures, tables and the report page."""

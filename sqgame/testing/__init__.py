@@ -1,0 +1,1 @@
+"""Hypothesis strategies, conformance checks and the stress search."""

@@ -1,0 +1,1 @@
+"""Many matches: the schedule, the store and the back ends."""

@@ -1,0 +1,1 @@
+"""The hidden truth: the World contract, its implementations, and means under it."""

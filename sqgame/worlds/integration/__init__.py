@@ -1,0 +1,1 @@
+"""Means of queries under a world, to a stated error."""

@@ -1,0 +1,115 @@
+"""The one contract between a hidden distribution and the referee."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..geometry import Ball, Floats, Ints
+
+
+class PatchPoints(NamedTuple):
+    """A patch's map at m parameters."""
+
+    points: Floats  # (m, n)
+    jacobians: Floats  # (m, d, n): row i is the derivative along u_i
+    weights: Floats  # (m,): probability per unit of u
+
+
+class Feet(NamedTuple):
+    """m points of M."""
+
+    points: Floats  # (m, n)
+    tangents: Floats  # (m, d, n): orthonormal rows
+    density: Floats  # (m,): probability per unit of volume
+
+
+class DerivativeBounds(NamedTuple):
+    """Upper bounds on the norms of a patch's derivatives over each of m cells."""
+
+    first: Floats  # (m, d)
+    second: Floats  # (m, d, d)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How a smooth world was fitted to a file's points."""
+
+    kind: Literal["curve", "mesh"]
+    method: str
+    distance: float  # from the file's farthest point to M
+
+
+class World(ABC):
+    """A distribution on a closed connected d-manifold M in R^n.
+
+    M is tiled by the images of `patches` unit d-cubes, each smooth inside. Every method is
+    vectorised over points. Worlds never change, and can be pickled.
+    """
+
+    d: int
+    n: int
+    patches: int
+    reach: float
+    volume: float
+    diameter: float
+    density_range: tuple[float, float]
+    density_lipschitz: float
+    features: tuple[Ball, ...] = ()  # balls, such as bumps, that every rule must resolve
+    fit: Fit | None = None
+
+    @abstractmethod
+    def at(self, patch: Ints, u: Floats) -> PatchPoints:
+        """The map at (m,) patch numbers and (m, d) parameters in the unit cube."""
+
+    @abstractmethod
+    def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
+        """Bounds over the cells from (m, d) `low` to (m, d) `high` of the (m,) patches."""
+
+    @abstractmethod
+    def nearest(self, points: Floats) -> Feet:
+        """The nearest point of M to each of (m, n) points that lie within the reach.
+
+        For a point farther away the foot is still on M, and no more than a small share of the
+        reach farther than the nearest.
+        """
+
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        """M as a graph over its tangent planes at b feet.
+
+        `offsets` (b, m, d) are tangent coordinates, no longer than half the reach. Returns the
+        (b, m, n) points of M above them, and the (b, m) probability per unit of offset.
+        """
+        raise NotImplementedError
+
+    @property
+    def background(self) -> "World":
+        """The world that this one equals outside its features."""
+        return self
+
+    def sample(self, m: int, rng: np.random.Generator) -> Floats:
+        """(m, n) independent draws."""
+        raise NotImplementedError
+
+    def project(self, points: ArrayLike) -> Floats:
+        """The nearest point of M to each of (m, n) points."""
+        return self.nearest(np.asarray(points, dtype=float)).points
+
+    def distance(self, points: ArrayLike) -> Floats:
+        """The distance from each of (m, n) points to M."""
+        return np.linalg.norm(np.asarray(points) - self.project(points), axis=-1)
+
+    def moved(self, v: ArrayLike) -> "World":
+        """This world translated by `v`."""
+        raise NotImplementedError
+
+    def bumped(self, centres: ArrayLike, vectors: ArrayLike, width: float) -> "World":
+        """This world pushed through x + Σ (1 − |x − p_i|²/width²)₊³ · v_i.
+
+        The (b, n) centres p_i lie on M, at least 2·width apart, and each v_i is normal at p_i.
+        """
+        from .bumps import Bumped
+
+        return Bumped(self, np.asarray(centres, float), np.asarray(vectors, float), width)
