@@ -1,0 +1,108 @@
+"""Watching a job's time and memory from outside, and deciding who is to blame for an excess."""
+
+import math
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import Literal
+
+import psutil
+
+from ..game.turns import Turn, TurnCell
+from .serving import TURN, UNCHARGED, Job
+
+Cause = Literal["timeout", "memory", "died"]
+
+# At a few GB a second, an allocation overshoots its limit by under 0.1 GB between two looks.
+POLL_SECONDS = 0.02
+# Listing a job's own subprocesses reads the whole process table, so it is done less often.
+_CENSUS_SECONDS = 0.5
+# Start-up, fitting a shape and compiling are off the clock, but must not hang for ever either.
+_UNCHARGED_SECONDS = 900
+# A timeout is judged on the last part of the time allowed: whoever hangs fills all of it.
+_LAST_SHARE = 0.25
+
+
+class WorkerLost(Exception):
+    """A job that gave no value: why, whose turn it was, and a sentence or a traceback."""
+
+    def __init__(self, cause: Cause, turn: Turn, detail: str) -> None:
+        super().__init__(cause, turn, detail)
+        self.cause, self.turn, self.detail = cause, turn, detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class Watch:
+    """The account of one job. Memory is what it and its subprocesses add to the warm worker's."""
+
+    def __init__(self, job: Job, cell: TurnCell) -> None:
+        self._timeout = job.timeout or math.inf
+        self._memory_gb = job.memory_gb
+        self._cell = cell
+        self._looked = self._counted = time.monotonic()
+        self._charged = self._uncharged = 0.0
+        self._late_turns: Counter[Turn] = Counter()
+        self._processes: list[psutil.Process] = []
+        self._baseline = self._held = 0
+        self._growth: Counter[Turn] = Counter()
+
+    def started(self, pid: int, resident: int) -> None:
+        """Note the process that runs the job, and the bytes that it held beforehand."""
+        self._baseline = resident
+        with suppress(psutil.NoSuchProcess):
+            self._processes = [psutil.Process(pid)]
+
+    def check(self) -> None:
+        """Raise WorkerLost if the job is past a limit."""
+        now = time.monotonic()
+        if now - self._looked < POLL_SECONDS / 2:
+            return
+        turn = Turn(self._cell[TURN])
+        self._check_time(now - self._looked, turn)
+        self._looked = now
+        if self._memory_gb and self._processes:
+            self._check_memory(self._memory_gb, turn)
+
+    def _check_time(self, elapsed: float, turn: Turn) -> None:
+        if self._cell[UNCHARGED] and self._uncharged < _UNCHARGED_SECONDS:
+            self._uncharged += elapsed
+            return
+        self._charged += elapsed
+        if self._charged > (1 - _LAST_SHARE) * self._timeout:
+            self._late_turns[turn] += 1
+        if self._charged > self._timeout:
+            detail = f"ran past the time limit of {self._timeout:g} s"
+            raise WorkerLost("timeout", _culprit(self._late_turns), detail)
+
+    def _check_memory(self, limit_gb: float, turn: Turn) -> None:
+        if self._looked - self._counted > _CENSUS_SECONDS:
+            self._counted = self._looked
+            with suppress(psutil.NoSuchProcess):
+                self._processes[1:] = self._processes[0].children(recursive=True)
+        held = sum(map(_resident, self._processes)) - self._baseline
+        if held > self._held:
+            self._growth[turn] += held - self._held
+            self._held = held
+        if held > limit_gb * 1e9:
+            detail = f"went past the memory limit of {limit_gb:g} GB"
+            raise WorkerLost("memory", _culprit(self._growth), detail)
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def _culprit(use: Counter[Turn]) -> Turn:
+    """Who answers for a resource used in these shares.
+
+    When the players take turns, the one that happens to be running at the limit is a matter of
+    luck. The learner decides how long a match goes on, so it answers unless another took nearly
+    all.
+    """
+    turn, most = use.most_common(1)[0]
+    return turn if most > 0.75 * use.total() else Turn.LEARNER

@@ -1,0 +1,77 @@
+"""Pickling for another process: what it cannot import by name travels by value."""
+
+import io
+import os
+import sys
+import sysconfig
+import threading
+from importlib.machinery import PathFinder
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+# cloudpickle keeps one list of by-value modules for the whole process.
+_registry_lock = threading.RLock()
+
+
+def search_path() -> list[str]:
+    """This process's import path, with the standard library ahead of any user's `random.py`."""
+    standard = sysconfig.get_path("stdlib")
+    first = (standard, os.path.join(standard, "lib-dynload"))
+    return sorted(map(os.path.abspath, sys.path), key=lambda entry: entry not in first)
+
+
+def dumps(value: object) -> bytes:
+    """Pickle `value` so that a worker with this process's import path can load it."""
+    buffer = io.BytesIO()
+    pickler = _Pickler(buffer)
+    with _registry_lock:
+        try:
+            pickler.dump(value)
+        finally:
+            for module in pickler.registered:
+                cloudpickle.unregister_pickle_by_value(module)
+    return buffer.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.registered: list[ModuleType] = []
+        self._seen = {"__main__", "sqgame", *cloudpickle.list_registry_pickle_by_value()}
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, ModuleType):
+            self._consider(obj.__name__)
+        elif isinstance(obj, type | FunctionType):
+            self._consider(obj.__module__)
+        return super().reducer_override(obj)
+
+    def _consider(self, name: str | None) -> None:
+        if name is None or name in self._seen or name.partition(".")[0] == "sqgame":
+            return
+        self._seen.add(name)
+        module = sys.modules.get(name)
+        if module is not None and not _importable(name, module):
+            cloudpickle.register_pickle_by_value(module)
+            self.registered.append(module)
+
+
+def _importable(name: str, module: ModuleType) -> bool:
+    """Whether a fresh process finds this very file under `name`. Not so if loaded by its path."""
+    source = getattr(module, "__file__", None)
+    return source is None or not source.endswith(".py") or _found(name, module)
+
+
+def _found(name: str, module: ModuleType) -> bool:
+    """Whether the import system, asked afresh for `name` and its packages, arrives at `module`."""
+    parent = name.rpartition(".")[0]
+    if parent and not (parent in sys.modules and _found(parent, sys.modules[parent])):
+        return False
+    within = getattr(sys.modules[parent], "__path__", []) if parent else None
+    for finder in sys.meta_path:
+        path = search_path() if finder is PathFinder and within is None else within
+        if spec := finder.find_spec(name, path):
+            return spec.origin in ("frozen", getattr(module, "__file__", None))
+    return False

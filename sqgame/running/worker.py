@@ -1,0 +1,200 @@
+"""A subprocess that runs calls under a time and a memory limit, and can always be killed."""
+
+import mmap
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from multiprocessing import Pipe
+from typing import Any, Self, TypeVar
+
+from ..errors import BadInput
+from ..game.turns import Turn
+from .limits import POLL_SECONDS, Watch, WorkerLost
+from .serving import CELL_SIZE, TURN, UNCHARGED, Job, Message, uncharged
+from .shipping import dumps, search_path
+
+__all__ = ["Job", "Worker", "WorkerLost", "job_for"]
+
+T = TypeVar("T")
+Listener = Callable[[Any], object]
+
+_BOOT = (
+    "import sys; channel, cell, *sys.path[:] = sys.argv[1:]; "
+    "from sqgame.running.warden import main; main(int(channel), int(cell))"
+)
+_ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+def job_for(
+    task: Callable[[], object],
+    *,
+    timeout: float | None = None,
+    memory_gb: float | None = None,
+    prepare: Callable[[], object] | None = None,
+    isolated: bool = True,
+) -> Job:
+    """Pack a call, with this process's import path and working folder."""
+    packed = None if prepare is None else dumps(prepare)
+    return Job(dumps(task), search_path(), os.getcwd(), timeout, memory_gb, packed, isolated)
+
+
+class Worker:
+    """Runs calls one at a time in another process. No call sees the state that another left.
+
+    The process starts on first use and again after a loss. It ends, with all that it started,
+    when the worker is closed or this process dies. What it prints goes to standard error.
+    """
+
+    def __init__(self) -> None:
+        self._process: _Process | None = None
+        self._warmed: bytes | None = None
+        self._cancelled = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def call(
+        self,
+        function: Callable[..., T],
+        *args: object,
+        timeout: float | None = None,
+        memory_gb: float | None = None,
+        on_event: Listener | None = None,
+    ) -> T:
+        """Return `function(*args)`, passing whatever it gives to `serving.emit` to `on_event`.
+
+        BadInput is raised here as it was there. Any other exception, an exit, a signal or a
+        broken limit raises WorkerLost.
+        """
+        job = job_for(partial(function, *args), timeout=timeout, memory_gb=memory_gb)
+        return self.run(job, on_event)
+
+    def run(self, job: Job, on_event: Listener | None = None) -> Any:
+        """As `call`, for a job that is already packed."""
+        if self._process is None or not self._process.alive():
+            self.close()
+            self._process = _Process()
+        process = self._process
+        try:
+            message, value = self._follow(process, job, on_event)
+        except BaseException:
+            self.close()
+            raise
+        if message is Message.REFUSED:
+            raise BadInput(value)
+        if message is Message.RAISED:
+            raise WorkerLost("died", process.turn, f"raised an exception:\n{value}")
+        return pickle.loads(value)
+
+    def cancel(self) -> None:
+        """From any thread, make the running call and every later one raise InterruptedError."""
+        self._cancelled.set()
+
+    def close(self) -> None:
+        """End the process and all beneath it."""
+        if self._process is not None:
+            self._process.end()
+            self._process = None
+
+    def _follow(
+        self, process: "_Process", job: Job, on_event: Listener | None
+    ) -> tuple[Message, Any]:
+        watch = Watch(job, process.cell)
+        process.begin(job, self._warmed)
+        self._warmed = None
+        # If this process is itself a worker, its own job does not pay for our start-up.
+        with uncharged():
+            message, value = self._next(process, watch)
+        while True:
+            if message is Message.STARTED:
+                watch.started(*value)
+            elif message is Message.WARMED:
+                self._warmed = value
+            elif message is not Message.EVENT:
+                return message, value
+            elif on_event is not None:
+                on_event(value)
+            message, value = self._next(process, watch)
+
+    def _next(self, process: "_Process", watch: Watch) -> tuple[Message, Any]:
+        while not self._cancelled.is_set():
+            received = process.receive()
+            if received is None or received[0] is Message.EVENT:
+                watch.check()
+            if received is not None:
+                return received
+        raise InterruptedError("The worker was cancelled.")
+
+
+class _Process:
+    """The owner's end of a warden and its server."""
+
+    def __init__(self) -> None:
+        self._channel, far_end = Pipe()
+        with far_end, tempfile.TemporaryFile() as shared:
+            shared.truncate(CELL_SIZE)
+            self.cell = mmap.mmap(shared.fileno(), CELL_SIZE)
+            descriptors = (far_end.fileno(), shared.fileno())
+            self._warden = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, *map(str, descriptors), *search_path()],
+                stdin=subprocess.PIPE,
+                stdout=2,
+                bufsize=0,
+                pass_fds=descriptors,
+                env={"PYTHONHASHSEED": "0", **os.environ, **_ONE_THREAD},
+                start_new_session=True,  # Ctrl-C reaches the owner alone.
+            )
+        self._dismiss = weakref.finalize(self, _dismiss, self._warden, os.getpid())
+
+    @property
+    def turn(self) -> Turn:
+        return Turn(self.cell[TURN])
+
+    def alive(self) -> bool:
+        return self._warden.poll() is None
+
+    def begin(self, job: Job, warmed: bytes | None) -> None:
+        self.cell[TURN], self.cell[UNCHARGED] = Turn.REFEREE, 1
+        try:
+            self._channel.send((job, warmed))
+        except OSError:
+            raise self._death() from None
+
+    def receive(self) -> tuple[Message, Any] | None:
+        """The next message, or None if there is none within one poll."""
+        try:
+            return self._channel.recv() if self._channel.poll(POLL_SECONDS) else None
+        except (EOFError, OSError):
+            raise self._death() from None
+
+    def end(self) -> None:
+        self._dismiss()
+        self._channel.close()
+
+    def _death(self) -> WorkerLost:
+        self._dismiss()
+        code = self._warden.returncode
+        number = code - 128 if code > 0 else -code
+        if number in set(signal.Signals):
+            return WorkerLost("died", self.turn, f"was killed by {signal.Signals(number).name}")
+        return WorkerLost("died", self.turn, f"ended its process with exit status {code}")
+
+
+def _dismiss(warden: "subprocess.Popen[bytes]", owner: int) -> None:
+    """Tell the warden to clear up, and wait until it has. A fork of the owner has no say."""
+    if os.getpid() == owner:
+        with suppress(BrokenPipeError):
+            warden.communicate(b"\n")

@@ -1,0 +1,175 @@
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from sqgame.errors import BadInput
+from sqgame.game.turns import Turn
+from sqgame.running import serving
+from sqgame.running.worker import Worker, WorkerLost
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with Worker() as shared:
+        yield shared
+
+
+def gone(pids, patience=20):
+    """Whether all these processes have ended, or soon do."""
+
+    def running(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    deadline = time.monotonic() + patience
+    while any(map(running, pids)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not any(map(running, pids))
+
+
+def as_turn(turn, action):
+    serving.turn_cell()[0] = turn
+    action()
+
+
+def hog():
+    kept = []
+    while len(kept) < 200:
+        kept.append(np.ones(1_000_000))
+    time.sleep(60)
+
+
+def detach_a_sleeper():
+    shell = subprocess.run(
+        "sleep 100 >/dev/null & echo $!", shell=True, stdout=-1, start_new_session=True
+    )
+    return int(shell.stdout)
+
+
+def test_a_call_returns_its_value_whatever_it_prints(worker):
+    def noisy(x):
+        print("text")
+        os.write(1, b"\x80\x00bytes")
+        return x + 1
+
+    assert worker.call(noisy, 41) == 42
+
+
+def test_events_arrive_in_order(worker):
+    events = []
+    worker.call(lambda: [serving.emit(i) for i in range(50)], on_event=events.append)
+    assert events == list(range(50))
+
+
+def test_no_call_sees_what_another_left(worker):
+    def count():
+        sys.calls = getattr(sys, "calls", 0) + 1
+        return sys.calls
+
+    assert [worker.call(count), worker.call(count)] == [1, 1]
+
+
+def test_bad_input_crosses_and_other_exceptions_come_as_text(worker):
+    class Awkward(Exception):
+        def __init__(self, first, second):
+            super().__init__(f"{first} and {second}")
+
+    def fail(error, *args):
+        raise error(*args)
+
+    with pytest.raises(BadInput, match=r"^no good$"):
+        worker.call(fail, BadInput, "no good")
+    with pytest.raises(WorkerLost, match="Awkward: this and that"):
+        worker.call(fail, Awkward, "this", "that")
+
+
+@pytest.mark.parametrize(
+    ("action", "limits", "cause", "detail"),
+    [
+        (lambda: sum(range(10**12)), {"timeout": 0.2}, "timeout", "0.2 s"),
+        (hog, {"memory_gb": 0.1}, "memory", "0.1 GB"),
+        (lambda: os._exit(0), {}, "died", "status 0"),
+        (lambda: os._exit(7), {}, "died", "status 7"),
+        (lambda: ctypes.string_at(0), {}, "died", "SIGSEGV"),
+    ],
+)
+def test_a_loss_names_its_cause_and_turn_and_costs_one_call(worker, action, limits, cause, detail):
+    with pytest.raises(WorkerLost, match=detail) as caught:
+        worker.call(as_turn, Turn.ADVERSARY, action, **limits)
+    assert (caught.value.cause, caught.value.turn) == (cause, Turn.ADVERSARY)
+    assert worker.call(abs, -1) == 1
+
+
+def test_a_match_that_goes_round_for_ever_is_the_learners_fault(worker):
+    def rounds():
+        while True:
+            for turn in Turn:
+                as_turn(turn, lambda: time.sleep(0.003))
+
+    with pytest.raises(WorkerLost) as caught:
+        worker.call(rounds, timeout=1.5)
+    assert caught.value.turn is Turn.LEARNER
+
+
+def test_uncharged_time_does_not_count(worker):
+    def compile_slowly():
+        with serving.uncharged():
+            time.sleep(0.8)
+        return "done"
+
+    assert worker.call(compile_slowly, timeout=0.4) == "done"
+
+
+def test_a_worker_can_use_a_worker(worker):
+    def nested():
+        with Worker() as inner:
+            return inner.call(lambda: os.environ["OPENBLAS_NUM_THREADS"])
+
+    assert worker.call(nested) == "1"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can adopt detached processes")
+def test_what_a_call_started_ends_with_it(worker):
+    assert gone([worker.call(detach_a_sleeper)])
+
+
+def test_modules_in_the_working_folder_load_but_shadow_nothing(tmp_path, monkeypatch):
+    for name in ("random", "pickle", "colorsys"):
+        (tmp_path / f"{name}.py").write_text("raise RuntimeError('shadowed')")
+    (tmp_path / "beside.py").write_text("VALUE = 5")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    with Worker() as worker:
+        assert worker.call(lambda: __import__("colorsys") and __import__("beside").VALUE) == 5
+
+
+OWNER = """
+import subprocess
+from sqgame.running import serving
+from sqgame.running.worker import Worker
+
+def spin():
+    subprocess.Popen(["sleep", "100"], start_new_session=True)
+    serving.emit("spinning")
+    sum(range(10**12))
+
+Worker().call(spin, on_event=lambda event: print(event, flush=True))
+"""
+
+
+def test_everything_dies_with_an_owner_that_is_killed():
+    with subprocess.Popen([sys.executable, "-c", OWNER], stdout=subprocess.PIPE) as owner:
+        assert owner.stdout.readline() == b"spinning\n"
+        family = [process.pid for process in psutil.Process(owner.pid).children(recursive=True)]
+        owner.send_signal(signal.SIGKILL)
+    assert len(family) == 4
+    assert gone(family)
