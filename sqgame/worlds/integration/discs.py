@@ -1,0 +1,105 @@
+"""Quadrature nodes on small balls, in which M is a graph over a star-shaped tangent disc."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Floats, Ints
+from ..world import Feet, World
+from .rules import BALL_VOLUME, BallRule
+
+# Each step towards the edge gains two digits or more.
+EDGE_STEPS = 8
+
+
+class Discs(NamedTuple):
+    """b balls that meet M, with the feet of their centres."""
+
+    centres: Floats  # (b, n)
+    radii: Floats  # (b,)
+    feet: Feet
+    flat_radii: Floats  # (b,): of the disc that the ball cuts from the tangent plane
+
+    def take(self, rows: Ints) -> "Discs":
+        feet = Feet(*(part[rows] for part in self.feet))
+        return Discs(self.centres[rows], self.radii[rows], feet, self.flat_radii[rows])
+
+    @property
+    def masses(self) -> Floats:
+        """Roughly the probability of each ball."""
+        d = self.feet.tangents.shape[1]
+        return BALL_VOLUME[d] * self.flat_radii**d * self.feet.density
+
+
+class Nodes(NamedTuple):
+    """A rule of m nodes laid on each of b discs."""
+
+    points: Floats  # (b, m, n)
+    density: Floats  # (b, m): probability per unit of the rule's weight
+    weights: Floats  # (b, m)
+    error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
+
+
+def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> Nodes:
+    """Stretch the rule over each disc, with its rim just inside the ball's edge.
+
+    The strip between rim and edge is added to the rim's weights, which is right to first order.
+    """
+    inset = np.clip(0.1 * np.sqrt(tolerance / discs.masses), 1e-9, 2e-3)[:, None]
+    radii = edge_radii(world, discs, rule.rays, inset) * (1 - inset)
+    nodes, overshoot = _stretched(world, discs, rule, radii)
+    if (rows := np.flatnonzero(overshoot > 0)).size:
+        radii = radii[rows] * (1 - inset[rows] - 1.5 * overshoot[rows, None])
+        for whole, part in zip(
+            nodes, _stretched(world, discs.take(rows), rule, radii)[0], strict=True
+        ):
+            whole[rows] = part
+    return nodes
+
+
+def edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> Floats:
+    """The (b, r) tangent lengths at which (r, d) rays leave the balls, to a relative precision."""
+    radii = np.repeat(discs.flat_radii[:, None], len(rays), axis=1)
+    rows = np.arange(len(radii))
+    for _ in range(EDGE_STEPS):
+        some = discs.take(rows)
+        points, _ = world.graph(some.feet, radii[rows, :, None] * rays)
+        factor = _factor_to_edge(some, points, radii[rows])
+        radii[rows] = np.minimum(radii[rows] * factor, some.radii[:, None])
+        # What is left after a step is far below the square of that step.
+        rows = rows[((factor - 1) ** 2 > precision[rows] / 2).any(axis=1)]
+        if not rows.size:
+            break
+    return radii
+
+
+def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tuple[Nodes, Floats]:
+    """The nodes under z ↦ z·R(z), and by what share each disc's rim passes the edge."""
+    d, rim = world.d, slice(-len(rule.rim), None)
+    stretch = np.minimum(radii @ rule.stretch, discs.radii[:, None])
+    points, density = world.graph(discs.feet, stretch[:, :, None] * rule.nodes)
+    factor = _factor_to_edge(discs, points[:, rim], stretch[:, rim])
+    cone = BALL_VOLUME[d] * density[:, rim] * stretch[:, rim] ** d * rule.rim
+    density = BALL_VOLUME[d] * density * stretch ** (d - 1) * (radii @ rule.slope)
+    weights = density * rule.weights
+    weights[:, rim] += cone * (factor**d - 1)
+    error = 4 * d * (cone * (factor - 1) ** 2).sum(axis=1)
+    away = points - discs.centres[:, None]
+    inside = _dot(away, away).max(axis=1) < discs.radii**2 * (1 - 1e-14)
+    error[~inside] = np.inf
+    return Nodes(points, density, weights, error), 1 - factor.min(axis=1)
+
+
+def _factor_to_edge(discs: Discs, points: Floats, lengths: Floats) -> Floats:
+    """By what to scale the offsets of (b, r, n) points to reach the edge, were M a paraboloid."""
+    chords = points - discs.feet.points[:, None]
+    lift = (discs.centres - discs.feet.points)[:, :, None]
+    quartic = np.maximum(_dot(chords, chords) - lengths**2, 0)
+    quadratic = lengths**2 - 2 * (chords @ lift)[:, :, 0]
+    constant = discs.flat_radii[:, None] ** 2
+    root = quadratic + np.sqrt(quadratic**2 + 4 * quartic * constant)
+    return np.sqrt(2 * constant / np.maximum(root, 1e-3 * constant))
+
+
+def _dot(left: Floats, right: Floats) -> Floats:
+    return np.einsum("brn,brn->br", left, right)

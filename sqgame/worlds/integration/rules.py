@@ -1,0 +1,125 @@
+"""Closed quadrature rules on the unit ball and the unit cube, each with a measure of misfit.
+
+A rule integrates polynomials exactly, so its error comes from what a polynomial fit to the
+values leaves over. Unlike the gap between two rules, that misfit cannot vanish by coincidence.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.polynomial import legendre
+from scipy import special
+
+from ...geometry import Floats
+
+BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
+# Higher fits would cost more than the values that they check.
+HIGHEST_FIT = {1: 47, 2: 17, 3: 9}
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    nodes: Floats  # (m, d)
+    weights: Floats  # (m,), summing to 1
+    basis: Floats  # (m, j): polynomials at the nodes, orthonormal under the weights
+
+    def misfit(self, values: Floats) -> Floats:
+        """The root mean square of what the fit leaves of (m, k) values: (k,)."""
+        left = self.basis @ ((self.basis.T * self.weights) @ values)
+        left -= values
+        left *= left
+        return np.sqrt(self.weights @ left)
+
+
+@dataclass(frozen=True, eq=False)
+class BallRule(Rule):
+    """Shells about the centre. The last `len(rim)` nodes lie on the unit sphere."""
+
+    rim: Floats  # (e,): the weights of those nodes as a rule on the sphere
+    rays: Floats  # (r, d): the directions in which a region's edge is sought
+    stretch: Floats  # (r, m): from the edge's radii to their harmonic extension R at the nodes
+    slope: Floats  # (r, m): from the radii to R + s·∂R/∂s, with s the distance from the centre
+
+
+def polynomials(points: Floats, degree: int) -> Floats:
+    """The products of Legendre polynomials up to a total degree, at (..., d) points."""
+    d = points.shape[-1]
+    powers = np.array([p for p in product(range(degree + 1), repeat=d) if sum(p) <= degree])
+    table = legendre.legvander(points, degree)
+    return np.prod([table[..., axis, powers[:, axis]] for axis in range(d)], axis=0)
+
+
+def grid(ticks: Floats, d: int) -> Floats:
+    """The (len(ticks)^d, d) points whose coordinates are all among the ticks."""
+    return np.stack(np.meshgrid(*[ticks] * d, indexing="ij"), axis=-1).reshape(-1, d)
+
+
+@cache
+def cube_rule(d: int) -> Rule:
+    """Boole's rule on [0, 1]^d. Of all closed rules, equal steps leave the smallest gaps."""
+    nodes = grid(np.linspace(0, 1, 5), d)
+    weights = grid(np.array([7, 32, 12, 32, 7]) / 90, d).prod(axis=1)
+    return Rule(nodes, weights, _orthonormal(2 * nodes - 1, weights, 3 if d == 1 else 4))
+
+
+@cache
+def ball_rule(d: int, shells: int) -> BallRule:
+    """The centre and `shells` spheres at Lobatto's radii, exact to degree 4·shells − 1."""
+    radii, shares = _radial_rule(d, shells)
+    nodes, weights = [np.zeros((1, d))], [shares[:1]]
+    for shell in range(1, shells + 1):
+        # A kink or a jump enters a ball through its rim, so that is watched more closely.
+        order = max(2 * shells, 12) if shell == shells and d == 2 else 2 * shells
+        directions, rim = sphere_rule(d, order, turn=shell % 2 / 2)
+        nodes.append(radii[shell] * directions)
+        weights.append(shares[shell] * rim)
+    points, weight = np.concatenate(nodes), np.concatenate(weights)
+    order = min(2 * shells, 16)
+    basis = _orthonormal(points, weight, min(2 * shells - 1, HIGHEST_FIT[d]))
+    return BallRule(points, weight, basis, rim, *_harmonic_extension(points, order))
+
+
+def sphere_rule(d: int, order: int, turn: float = 0) -> tuple[Floats, Floats]:
+    """Unit vectors of R^d and weights summing to 1, exact to degree 2·order − 1."""
+    if d == 1:
+        return np.array([[-1.0], [1.0]]), np.full(2, 0.5)
+    angles = (np.arange(2 * order) + turn) * np.pi / order
+    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    if d == 2:
+        return circle, np.full(2 * order, 0.5 / order)
+    heights, shares = legendre.leggauss(order)
+    around = np.kron(np.sqrt(1 - heights**2)[:, None], circle)
+    directions = np.column_stack([around, heights.repeat(2 * order)])
+    return directions, shares.repeat(2 * order) / (4 * order)
+
+
+def _radial_rule(d: int, shells: int) -> tuple[Floats, Floats]:
+    """Gauss–Lobatto in t = s², whose density on the ball is (d/2)·t^(d/2 − 1)."""
+    inner, shares = special.roots_sh_jacobi(shells - 1, d / 2 + 2, d / 2 + 1)
+    shares = shares * (d / 2) / (inner * (1 - inner))
+    last = d / (d + 2) - shares @ inner
+    return np.sqrt(np.r_[0, inner, 1]), np.r_[1 - shares.sum() - last, shares, last]
+
+
+def _harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Floats]:
+    """Rays, and the `stretch` and `slope` at the points, as sums of zonal harmonics."""
+    d = points.shape[1]
+    rays, shares = sphere_rule(d, order)
+    lengths = np.linalg.norm(points, axis=1)
+    cosines = np.clip(rays @ points.T / np.maximum(lengths, 1e-300), -1, 1)
+    stretch, slope = np.ones_like(cosines), np.ones_like(cosines)
+    for degree in range(1, 2 if d == 1 else order):
+        if d == 3:
+            zonal = (2 * degree + 1) * special.eval_legendre(degree, cosines)
+        else:
+            zonal = d * special.eval_chebyt(degree, cosines)
+        stretch += zonal * lengths**degree
+        slope += (degree + 1) * zonal * lengths**degree
+    return rays, shares[:, None] * stretch, shares[:, None] * slope
+
+
+def _orthonormal(nodes: Floats, weights: Floats, degree: int) -> Floats:
+    root = np.sqrt(weights)[:, None]
+    return np.linalg.qr(root * polynomials(nodes, degree))[0] / root
