@@ -8,9 +8,15 @@ class BadInput(ValueError):
     """Input that cannot be played. The message names the cause and the remedy."""
 
 
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    """A question that points at the nearest of `choices`, or nothing if there are none."""
+    by_spelling = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.lower(), sorted(by_spelling), n=1, cutoff=0)
+    return f" Did you mean '{by_spelling[nearest[0]]}'?" if nearest else ""
+
+
 def unknown_name(kind: str, name: str, choices: Iterable[str]) -> BadInput:
-    """The error for a name that is none of `choices`, pointing at the nearest."""
+    """The error for a name that is none of `choices`."""
     known = sorted(choices)
-    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)
-    hint = f" Did you mean '{nearest[0]}'? Choose from: {', '.join(known)}." if known else ""
-    return BadInput(f"Unknown {kind} '{name}'.{hint}")
+    listed = f" Choose from: {', '.join(known)}." if known else ""
+    return BadInput(f"Unknown {kind} '{name}'.{did_you_mean(name, known)}{listed}")

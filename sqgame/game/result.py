@@ -12,6 +12,7 @@ from ..worlds.world import World
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ..worlds.placement import Placed
     from .transcript import Transcript
 
 FORMAT_VERSION = 1
@@ -56,6 +57,7 @@ class Result:
 
     `message` explains a foul or a limit, and holds the agent's own traceback after a crash.
     `world` is the truth that was scored: with several, the worst for the learner.
+    `placement.unplace(points)` gives points in the shape's own coordinates.
     """
 
     reason: str
@@ -79,6 +81,7 @@ class Result:
     seconds: float = field(default=0.0, compare=False)
     estimate: Estimate | None = field(default=None, compare=False)
     world: World | None = field(default=None, compare=False)
+    placement: Placed | None = field(default=None, compare=False)
     worst_point: Floats | None = field(default=None, compare=False)
     transcript: Transcript | None = field(default=None, compare=False)
 

@@ -1,0 +1,16 @@
+"""An error that never averages away."""
+
+from sqgame.game.adversary import Adversary, Ask
+from sqgame.geometry import Floats
+
+
+class Bias(Adversary):
+    """Always answers the top of the interval (side=high) or always the bottom (side=low)."""
+
+    def __init__(self, side: str = "high") -> None:
+        if side not in ("high", "low"):
+            raise ValueError(f"side must be high or low, not {side!r}")
+        self.side = side
+
+    def answer(self, ask: Ask) -> Floats:
+        return ask.high if self.side == "high" else ask.low

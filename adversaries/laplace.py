@@ -1,0 +1,20 @@
+"""The Laplace mechanism of differential privacy, as an oracle."""
+
+import math
+
+from sqgame.game.adversary import Adversary, Ask
+from sqgame.geometry import Floats
+
+
+class Laplace(Adversary):
+    """Adds Laplace noise with scale·τ as its scale. Not strict."""
+
+    strict = False
+
+    def __init__(self, scale: float = 1.0) -> None:
+        if not (isinstance(scale, int | float) and 0 <= scale < math.inf):
+            raise ValueError(f"scale must be a number, 0 or more, not {scale!r}")
+        self.scale = scale
+
+    def answer(self, ask: Ask) -> Floats:
+        return self.rng.laplace(ask.mean, self.scale * self.rules.tau)

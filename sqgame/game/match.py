@@ -1,0 +1,214 @@
+"""One match: learner, adversary and referee as SimPy processes that exchange messages."""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import simpy
+
+from ..geometry import Floats
+from ..geometry.complexes import betti, is_closed
+from ..protocol import Learner, Query, Rules
+from ..worlds.world import World
+from .adversary import Adversary
+from .endings import AGENT_ERRORS, Ending, MatchOver, adversary_foul, crash, foul
+from .estimates import accepted, scored
+from .model import outside_model
+from .queries import as_queries
+from .result import Result
+from .rounds import Round
+from .transcript import RoundRecord
+from .turns import Turn, TurnCell
+
+Process: TypeAlias = Generator[simpy.Event, Any, None]
+
+
+class RoundPlayed(NamedTuple):
+    """The event that observers get once a round's answers reach the learner."""
+
+    record: RoundRecord
+    queries: list[Query]
+    world: World
+
+
+Observer: TypeAlias = Callable[[RoundPlayed], None]
+
+
+@dataclass(frozen=True)
+class Service:
+    """The oracle as a service: what a round costs on the match's clock."""
+
+    latency: float = 1.0
+    service: float = 0.0
+    channels: int = 1
+
+    def duration(self, queries: int) -> float:
+        return self.latency + self.service * math.ceil(queries / self.channels)
+
+
+class Asked(NamedTuple):
+    queries: list[Query]
+
+
+class Returned(NamedTuple):
+    estimate: Any
+
+
+def begin(learner: Learner, rules: Rules, rng: np.random.Generator) -> Generator[Any, Any, Any]:
+    """The learner's game as a generator, also where `play` asks nothing and simply returns."""
+    routine = learner.play(deepcopy(rules), rng)
+    return routine if isinstance(routine, Generator) else _returning(routine)
+
+
+def _returning(estimate: Any) -> Generator[Any, Any, Any]:
+    yield from ()
+    return estimate
+
+
+@dataclass
+class Game:
+    """Plays one match and fills in `result`, which arrives with the rules and the floors."""
+
+    world: World
+    learner: Learner
+    adversary: Adversary
+    learner_rng: np.random.Generator
+    adversary_rng: np.random.Generator
+    service: Service
+    observers: Sequence[Observer]
+    turn: TurnCell
+    result: Result
+
+    def play(self) -> Result:
+        self.rules = self.result.rules
+        self.env = simpy.Environment()
+        self.over = self.env.event()
+        self.to_learner, self.to_adversary, self.to_referee = (
+            simpy.Store(self.env) for _ in range(3)
+        )
+        for part in (self._referee(), self._adversary()):
+            self.env.process(self._until_over(part))
+        learner = self.env.process(self._until_over(self._learner()))
+        if self.rules.deadline is not None:
+            self.env.process(self._deadline(learner, self.rules.deadline))
+        # Waiting for an event makes a deadlock an error, where a bare run() would just return.
+        self.result.reason, self.result.message = self.env.run(until=self.over)  # type: ignore[misc]
+        self.result.clock = float(min(self.env.now, self.rules.deadline or math.inf))
+        self.turn[0] = Turn.REFEREE
+        return self.result
+
+    def _until_over(self, part: Process) -> Process:
+        try:
+            yield from part
+        except MatchOver as over:
+            if not self.over.triggered:
+                self.over.succeed(over.ending)
+
+    def _deadline(self, learner: simpy.Process, deadline: float) -> Process:
+        # Answers that arrive on the deadline, give or take rounding, are in time.
+        yield self.env.timeout(deadline * (1 + 1e-12))
+        learner.interrupt()
+
+    def _learner(self) -> Process:
+        try:
+            yield self.to_learner.get()
+            routine = self._act(Turn.LEARNER, begin, self.learner, self.rules, self.learner_rng)
+            answers = None
+            while True:
+                try:
+                    asked = self._act(Turn.LEARNER, routine.send, answers)
+                except StopIteration as finished:
+                    yield self.to_referee.put(Returned(finished.value))
+                    return
+                yield self.to_referee.put(Asked(as_queries(asked, self.result.rounds + 1)))
+                answers = yield self.to_learner.get()
+                if isinstance(asked, Query):
+                    (answers,) = answers
+        except simpy.Interrupt:
+            message = f"The deadline of {self.rules.deadline:g} passed."
+            raise MatchOver(Ending("deadline", message)) from None
+
+    def _adversary(self) -> Process:
+        adversary = self.adversary
+        rules, rng = deepcopy(self.rules), self.adversary_rng
+        vars(adversary).update(rules=rules, rng=rng)
+        yield self.to_referee.put(self._act(Turn.ADVERSARY, adversary.open, self.world, rules, rng))
+        while True:
+            round: Round = yield self.to_adversary.get()
+            answers = [
+                round.read_answer(index, self._act(Turn.ADVERSARY, adversary.answer, ask))
+                for index, ask in enumerate(round.asks())
+            ]
+            yield self.to_referee.put(np.concatenate([np.empty(0), *answers]))
+
+    def _act(self, turn: Turn, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Run an agent's code, at its own risk."""
+        self.turn[0] = turn
+        try:
+            return action(*arguments)
+        except AGENT_ERRORS as error:
+            if turn == Turn.LEARNER and isinstance(error, StopIteration) and action is not begin:
+                raise
+            raise crash(error, "crash" if turn == Turn.LEARNER else "adversary-crash") from None
+
+    def _referee(self) -> Process:
+        truths = self._admitted((yield self.to_referee.get()))
+        self.result.world = truths[0]
+        yield self.to_learner.put(None)
+        while isinstance(message := (yield self.to_referee.get()), Asked):
+            yield from self._serve(
+                Round(self.result.rounds + 1, message.queries, truths, self.rules)
+            )
+        raise MatchOver(self._judge(message.estimate, truths))
+
+    def _admitted(self, truths: Any) -> list[World]:
+        self.turn[0] = Turn.REFEREE
+        listed = isinstance(truths, Sequence) and all(isinstance(one, World) for one in truths)
+        if not listed or not truths:
+            raise adversary_foul("`open` must return a list of one or more worlds.")
+        for number, truth in enumerate(truths, 1):
+            if truth is not self.world and (fault := outside_model(truth, self.rules)):
+                raise adversary_foul(f"Truth {number} lies outside the model. {fault}")
+        return list(truths)
+
+    def _serve(self, round: Round) -> Process:
+        result, budget = self.result, self.rules.budget
+        if budget is not None and result.queries + round.size > budget:
+            message = (
+                f"Round {round.number} asks {round.size:,} queries, with"
+                f" {budget - result.queries:,} left of the budget of {budget:,}."
+            )
+            raise MatchOver(Ending("budget", message))
+        yield self.to_adversary.put(round)
+        answers: Floats = yield self.to_referee.get()
+        # The rest of a round's cost is the learner's doing: an endless learner runs out of time.
+        self.turn[0] = Turn.LEARNER
+        breaches = round.audit(answers, self.adversary.strict)
+        yield self.env.timeout(self.service.duration(round.size))
+        result.rounds += 1
+        result.queries += round.size
+        result.breaches += breaches
+        record = round.record(answers, float(self.env.now))
+        for observe in self.observers:
+            observe(RoundPlayed(record, round.queries, self.world))
+        yield self.to_learner.put(record.split(answers))
+
+    def _judge(self, returned: Any, truths: list[World]) -> Ending:
+        self.turn[0] = Turn.REFEREE
+        if returned is None:
+            return Ending("resigned")
+        result = self.result
+        try:
+            estimate = result.estimate = accepted(returned, self.rules.n)
+        except (TypeError, ValueError) as error:
+            raise foul(f"The estimate does not hold arrays of numbers: {error}") from None
+        ending, score, result.world = scored(estimate, truths, self.rules.eps)
+        result.hausdorff = (float(score.low), float(score.high))
+        result.worst_point = score.worst_point
+        result.vertices = len(estimate.vertices)
+        result.betti = [int(number) for number in betti(estimate.simplices, result.vertices)]
+        result.closed = bool(is_closed(estimate.simplices, result.vertices))
+        return ending

@@ -1,0 +1,142 @@
+"""The referee's checks on what a learner asks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..geometry import Ball, Box, Floats
+from ..protocol import Query
+from .endings import AGENT_ERRORS, MatchOver, crash, foul
+
+RANGE_SLACK = 1e-9
+"""Values this far outside [-1, 1] are rounding, and are clipped."""
+
+POINTWISE_SLACK = 1e-6
+"""A batch's size may change how a matrix product rounds, in single precision too."""
+
+POINTWISE_STRIDE = 32
+"""The pointwise test costs a call, so it takes each function's code once a round, and one query
+in this many. Rounds no longer than this are tested whole."""
+
+
+class CheckedQuery:
+    """A query as the integrator sees it: every call of its function is checked for fouls."""
+
+    __slots__ = ("fn", "label", "place", "probe", "shape", "smooth", "within")
+
+    def __init__(self, query: Query, place: tuple[int, int], probe: bool) -> None:
+        self.fn, self.within = query.fn, query.within
+        self.smooth = bool(query.smooth)
+        self.label = None if query.label is None else str(query.label)
+        self.place = place
+        self.probe = probe
+        self.shape: tuple[int, ...] | None = None
+
+    def values(self, points: Floats) -> Floats:
+        """(m, k) values at points of a truth inside the region."""
+        values = self.unjudged(points)
+        largest = np.abs(values).max(initial=0)
+        if not largest <= 1 + RANGE_SLACK:
+            if np.isnan(largest):
+                raise self.foul("returned NaN")
+            worst = values.flat[np.abs(values).argmax()]
+            raise self.foul(f"returned {worst:.10g}, outside [-1, 1]")
+        if self.probe and len(points) > 1:
+            self._check_pointwise(points, values)
+        return np.clip(values, -1, 1) if largest > 1 else values
+
+    def width(self) -> int:
+        """How many queries this counts as."""
+        if self.shape is None:
+            assert self.within is not None, "only a region can miss the manifold"
+            # The centre is not on M, so its value is not judged.
+            with np.errstate(all="ignore"):
+                self.unjudged(self.within.centre[None])
+        return self.shape[0] if self.shape else 1
+
+    def unjudged(self, points: Floats) -> Floats:
+        """(m, k) values of the right shape, in any range."""
+        try:
+            returned = self.fn(points.copy())
+        except AGENT_ERRORS as error:
+            raise crash(error) from None
+        try:
+            values = np.asarray(returned).astype(float, casting="same_kind")
+        except (TypeError, ValueError):
+            raise self.foul(f"returned a {type(returned).__name__} of no real numbers") from None
+        if values.shape[:1] != (len(points),) or values.ndim > 2 or 0 in values.shape[1:]:
+            m = len(points)
+            raise self.foul(f"returned shape {values.shape} for {m} points, not ({m},) or ({m}, k)")
+        if self.shape is None:
+            self.shape = values.shape[1:]
+        elif self.shape != values.shape[1:]:
+            raise self.foul(f"returned {self.shape} values a point, and then {values.shape[1:]}")
+        return values if self.shape else values[:, None]
+
+    def _check_pointwise(self, points: Floats, values: Floats) -> None:
+        self.probe = False
+        # A few points in another order. The extremes matter to `x / x.max()`.
+        some = np.unique([0, len(points) // 3, values[:, 0].argmin(), values[:, 0].argmax()])[::-1]
+        for part in (some[:1], some[1:]) if len(some) > 1 else (some,):
+            if not np.abs(self.unjudged(points[part]) - values[part]).max() <= POINTWISE_SLACK:
+                raise self.foul(
+                    "is not pointwise: a point's value changed with the other points in the batch,"
+                    " or from one call to the next"
+                )
+
+    @property
+    def name(self) -> str:
+        return query_name(*self.place, self.label)
+
+    def foul(self, fault: str) -> MatchOver:
+        return foul(f"The function of {self.name} {fault}.")
+
+
+class OffTruth:
+    """A query under a world that is no truth, where its values are clamped and not judged."""
+
+    def __init__(self, query: CheckedQuery) -> None:
+        self.query = query
+        self.within, self.smooth, self.width = query.within, query.smooth, query.width
+
+    def values(self, points: Floats) -> Floats:
+        values = self.query.unjudged(points)
+        return values if np.abs(values).max(initial=0) <= 1 else np.nan_to_num(values).clip(-1, 1)
+
+
+def query_name(round: int, index: int, label: str | None) -> str:
+    """How messages name a query. `index` counts from 0 and the name from 1."""
+    return f"query {index + 1}{'' if label is None else f' ({label!r})'} of round {round}"
+
+
+def as_queries(asked: Any, round: int) -> list[Query]:
+    """What the learner yielded, as a list."""
+    queries = list(asked) if isinstance(asked, Sequence) else [asked]
+    for query in queries:
+        if not isinstance(query, Query):
+            raise foul(
+                f"In round {round} the learner yielded a {type(query).__name__}, not a Query or a"
+                " list of them. Run a subroutine with `yield from`."
+            )
+    return queries
+
+
+def checked(queries: list[Query], round: int, n: int) -> list[CheckedQuery]:
+    """Wrap a round's queries, refusing those that are malformed."""
+    stride = POINTWISE_STRIDE if len(queries) > POINTWISE_STRIDE else 1
+    seen: set[object] = set()
+    wrapped = []
+    for index, query in enumerate(queries):
+        code = getattr(query.fn, "__code__", type(query.fn))
+        one = CheckedQuery(query, (round, index), probe=index % stride == 0 or code not in seen)
+        seen.add(code)
+        if not callable(query.fn):
+            raise one.foul("cannot be called")
+        if query.within is not None:
+            if not isinstance(query.within, Ball | Box):
+                raise foul(f"The region of {one.name} is not a Ball or a Box.")
+            if query.within.n != n:
+                raise foul(f"The region of {one.name} is in R^{query.within.n}, not R^{n}.")
+        wrapped.append(one)
+    return wrapped

@@ -1,0 +1,153 @@
+"""The record of every query's mean and answer, kept on disk once it is long."""
+
+import io
+import json
+import math
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from ..errors import BadInput
+from ..geometry import Ball, Floats, Region
+
+FORMAT = "sqgame-transcript"
+FORMAT_VERSION = 1
+
+IN_MEMORY_BYTES = 8 << 20
+"""Short matches never touch the disk."""
+
+
+class Entry(NamedTuple):
+    """One Query. `mean` and `answer` are floats, or arrays of k."""
+
+    round: int
+    label: str | None
+    mean: float | Floats
+    answer: float | Floats
+
+
+@dataclass(frozen=True)
+class RoundRecord:
+    """A finished round. A width is a query's k, or 0 where its answer is a single float."""
+
+    number: int
+    clock: float
+    labels: list[str | None]
+    widths: list[int]
+    regions: Floats
+    means: Floats
+    answers: Floats
+
+    def split(self, values: Floats) -> list[Any]:
+        """Cut an array that runs over the whole round into one value a Query."""
+        parts: list[Any] = []
+        first = 0
+        for width in self.widths:
+            parts.append(values[first : first + width].copy() if width else float(values[first]))
+            first += width or 1
+        return parts
+
+
+def region_sketch(region: Region | None) -> float:
+    """One number that changes when a region does, for telling two plays apart."""
+    if region is None:
+        return 0.0
+    weights = _sketch_weights(region.n)
+    if isinstance(region, Ball):
+        return float(weights @ region.centre) + region.radius
+    return float(weights @ (region.low + math.e * region.high)) + region.margin
+
+
+@cache
+def _sketch_weights(n: int) -> Floats:
+    return np.cos(np.arange(1, n + 1)) / math.sqrt(n)
+
+
+class Transcript:
+    """A sequence of `Entry`, read back a round at a time.
+
+    The file is a JSON header line, then for each round a JSON line and three `.npy` arrays.
+    """
+
+    def __init__(self, file: IO[bytes] | None = None) -> None:
+        if file is None:
+            file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+            file.write(_line({"format": FORMAT, "format_version": FORMAT_VERSION}))
+        self._file = file
+        weakref.finalize(self, file.close)
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Transcript":
+        """Read a saved transcript."""
+        try:
+            transcript = cls(Path(path).open("rb"))  # noqa: SIM115
+            header = json.loads(transcript._file.readline(1000))
+            known, version = header["format"] == FORMAT, int(header["format_version"])
+        except OSError as error:
+            raise BadInput(f"Cannot read the transcript {path}: {error.strerror}.") from None
+        except (ValueError, KeyError, TypeError):
+            known = False
+        if not known:
+            raise BadInput(f"{path} is not a transcript.")
+        if version > FORMAT_VERSION:
+            raise BadInput(f"{path} has format {version}, from a newer sqgame. Upgrade to read it.")
+        return transcript
+
+    def append(self, record: RoundRecord) -> None:
+        self._file.seek(0, io.SEEK_END)
+        head = {key: getattr(record, key) for key in ("number", "clock", "labels", "widths")}
+        self._file.write(_line(head))
+        for array in (record.regions, record.means, record.answers):
+            np.lib.format.write_array(self._file, array, allow_pickle=False)
+
+    def rounds(self) -> Iterator[RoundRecord]:
+        self._file.seek(0)
+        self._file.readline()
+        while line := self._file.readline():
+            try:
+                regions, means, answers = (np.lib.format.read_array(self._file) for _ in range(3))
+                head = json.loads(line)
+                record = RoundRecord(**head, regions=regions, means=means, answers=answers)
+            except (ValueError, TypeError, EOFError) as error:
+                raise BadInput(f"The transcript is damaged or cut short: {error}") from None
+            # Another iterator may move the file while this one is suspended.
+            position = self._file.tell()
+            yield record
+            self._file.seek(position)
+
+    def __iter__(self) -> Iterator[Entry]:
+        for record in self.rounds():
+            means, answers = record.split(record.means), record.split(record.answers)
+            for label, mean, answer in zip(record.labels, means, answers, strict=True):
+                yield Entry(record.number, label, mean, answer)
+
+    def __len__(self) -> int:
+        return sum(len(record.labels) for record in self.rounds())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return next(islice(self, chosen, None))
+        entries = [entry for place, entry in enumerate(self) if place in chosen]
+        return entries if chosen.step > 0 else entries[::-1]
+
+    def save(self, path: str | Path) -> None:
+        self._file.seek(0)
+        with Path(path).open("wb") as target:
+            shutil.copyfileobj(self._file, target)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._file.seek(0)
+        return Transcript, (io.BytesIO(self._file.read()),)
+
+
+def _line(data: dict[str, Any]) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode() + b"\n"

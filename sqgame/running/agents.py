@@ -1,0 +1,167 @@
+"""From what a user types or passes to an agent that can be copied, sent and recognised."""
+
+import ast
+import inspect
+import os
+import re
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from ..errors import BadInput, unknown_name
+from ..game.adversary import Adversary
+from ..protocol import Learner
+from .fingerprints import fingerprint
+from .parcels import Parcel
+from .registry import canonical, load, registered
+from .sources import SourceFile, member_of
+
+Role: TypeAlias = Literal["learner", "adversary"]
+
+BASES: dict[Role, type] = {"learner": Learner, "adversary": Adversary}
+
+_SPEC = re.compile(r"(?P<target>.*?)(?:\[(?P<keywords>[^/\\\]]*=.*|)\])?", re.DOTALL)
+_KEYWORD_START = re.compile(r",(?=\s*\w+\s*=)")
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A recipe for fresh copies of one learner or adversary.
+
+    `spec` is what to type for it, or None for an object. `origin` is a class, an instance, or a
+    file with a class's name. The package's own agents are `builtin`.
+    """
+
+    name: str
+    spec: str | None
+    origin: Parcel
+    keywords: dict[str, Any] = field(default_factory=dict)
+    builtin: bool = False
+    class_name: str = ""
+    strict: bool = True
+
+    def fresh(self) -> Any:
+        made = self._definition()
+        return made(**deepcopy(self.keywords)) if isinstance(made, type) else deepcopy(made)
+
+    def _definition(self) -> Any:
+        origin = self.origin.contents
+        return origin[0].member(origin[1]) if isinstance(origin, tuple) else origin
+
+    def fingerprint(self) -> str:
+        """A hash of the source and the parameters."""
+        origin = self.origin.contents
+        if isinstance(origin, tuple):
+            origin = (origin[0].digest(), origin[1])
+        return fingerprint((origin, sorted(self.keywords.items())))
+
+
+def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
+    """The agent for `name`, `module:Class` or `file.py:Class` with `[key=value,...]`, or an object.
+
+    One copy is made here, so that a wrong keyword is refused before any match.
+    """
+    if isinstance(value, Agent):
+        return value
+    if isinstance(value, str):
+        agent = _parse(value.strip(), role, folder or Path())
+    else:
+        agent = _wrap(value, role)
+    made = agent._definition()
+    kind = made if isinstance(made, type) else type(made)
+    if not issubclass(kind, BASES[role]):
+        raise BadInput(
+            f"{agent.name} is no {role}: it must subclass sqgame.{BASES[role].__name__}."
+        )
+    if isinstance(made, type):
+        _check_keywords(made, agent)
+    try:
+        copy = replace(agent, origin=Parcel(made)).fresh()
+    except Exception as error:
+        raise BadInput(f"Cannot make the {role} {agent.name}: {error}.") from None
+    plain = all(isinstance(one, str | int | float | None) for one in vars(copy).values())
+    return replace(
+        agent,
+        builtin=_is_ours(kind) and (isinstance(made, type) or plain),
+        class_name=kind.__name__,
+        strict=bool(getattr(copy, "strict", True)),
+    )
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith(("sqgame.learners.", "sqgame.adversaries."))
+
+
+def _wrap(value: Any, role: Role) -> Agent:
+    kind = value if isinstance(value, type) else type(value)
+    name, spec = kind.__name__, None
+    if _is_ours(kind):
+        for known, point in registered(role).items():
+            if (point.module, point.attr) == (kind.__module__, kind.__name__):
+                name = known
+                spec = _spelt(known, value)
+    return Agent(spec or name, spec, Parcel(value))
+
+
+def _spelt(name: str, builtin: Any) -> str | None:
+    """What to type for a built-in, whose constructor keeps each keyword under its own name."""
+    if isinstance(builtin, type):
+        return name
+    changed = []
+    for key, parameter in inspect.signature(type(builtin)).parameters.items():
+        value = getattr(builtin, key, ...)
+        if not isinstance(value, str | int | float | None):
+            return None
+        if value != parameter.default:
+            changed.append(f"{key}={value}")
+    return f"{name}[{','.join(changed)}]" if changed else name
+
+
+def _parse(text: str, role: Role, folder: Path) -> Agent:
+    parts = _SPEC.fullmatch(text)
+    assert parts is not None, "the pattern matches any text"
+    target, suffix = parts["target"].strip(), text[parts.end("target") :]
+    if re.search(r"\[[^/\\]*$", target):
+        raise BadInput(f"Cannot read '{text}'. Write keywords as in noise[kind=corners].")
+    keywords = _keywords(parts["keywords"] or "", text)
+    where, colon, member = target.rpartition(":")
+    if not colon:
+        if target.endswith(".py"):
+            raise BadInput(f"Name the class in the file, as in {target}:Mine.")
+        name = canonical(target) + suffix
+        return Agent(name, name, Parcel(load(role, target)), keywords)
+    path = folder / os.path.expanduser(where if where.endswith(".py") else f"{where}.py")
+    if where.endswith(".py") or os.path.isfile(path):
+        spec = f"{path.absolute()}:{member}{suffix}"
+        return Agent(text, spec, Parcel((SourceFile.read(path), member)), keywords)
+    try:
+        module = import_module(where)
+    except Exception as error:
+        raise BadInput(f"Cannot import the module of the {role} '{text}': {error}.") from None
+    return Agent(text, text, Parcel(member_of(module, member, where)), keywords)
+
+
+def _keywords(text: str, whole: str) -> dict[str, Any]:
+    keywords: dict[str, Any] = {}
+    for pair in _KEYWORD_START.split(text) if text.strip() else []:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key.isidentifier() or key in keywords:
+            raise BadInput(f"Cannot read '{pair}' in '{whole}'. Write each key=value once.")
+        try:
+            keywords[key] = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+        except (ValueError, SyntaxError):
+            keywords[key] = value
+    return keywords
+
+
+def _check_keywords(kind: type, agent: Agent) -> None:
+    parameters = inspect.signature(kind).parameters
+    if any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+        return
+    for key in agent.keywords:
+        if not parameters:
+            raise BadInput(f"{agent.name.partition('[')[0]} takes no keywords, so not '{key}'.")
+        if key not in parameters:
+            raise unknown_name(f"keyword of {agent.name.partition('[')[0]}:", key, parameters)

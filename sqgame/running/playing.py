@@ -1,0 +1,174 @@
+"""Playing one match, from the user's words to a confirmed result."""
+
+import operator
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from ..errors import BadInput
+from ..game.endings import AGENT_ERRORS, MatchOver, crash
+from ..game.match import Game, Observer, Service
+from ..game.result import Result
+from ..game.transcript import Transcript
+from ..game.turns import Turn, TurnCell
+from .agents import Agent, Role, find_agent
+from .scenario import build, stream
+from .settings import Settings, is_scenario_file, read_toml, settings_from
+
+DEFAULT_AGENTS: dict[Role, str] = {"learner": "propagation", "adversary": "noise"}
+
+
+@dataclass(frozen=True)
+class Match:
+    """Everything that decides a result."""
+
+    settings: Settings
+    learner: Agent
+    adversary: Agent
+    seed: int
+
+
+def play(
+    scenario: Any,
+    learner: Any = None,
+    adversary: Any = None,
+    seed: int | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+    **keys: Any,
+) -> Result:
+    """Play one match and return the referee's verdict.
+
+    `scenario` is a built-in name, a TOML file, a shape file, `file.py:name` or a Formula. An agent
+    is a name, `module:Class`, `file.py:Class`, a class or an instance. `keys` are scenario keys,
+    such as `tau`, `eps` and `ambient`. With `out`, the match is saved in that folder.
+
+    Raises BadInput where the match cannot be played. An agent's fault is a result, not an error.
+    """
+    from .progress import match_progress
+    from .recordings import prepare_folder, save_match
+
+    match = match_from(scenario, learner, adversary, seed, keys)
+    build(match.settings)
+    folder = None if out is None else prepare_folder(Path(out))
+    with match_progress(enabled=progress) as show:
+        result = run_within_limits(match, show)
+    if folder is not None:
+        save_match(match, result, folder)
+    return result
+
+
+def match_from(
+    scenario: Any, learner: Any, adversary: Any, seed: Any, keys: dict[str, Any]
+) -> Match:
+    """The match that the arguments describe. Where one is None, a scenario file may supply it."""
+    settings = settings_from(scenario, keys)
+    in_file = read_toml(Path(scenario)) if is_scenario_file(scenario) else {}
+
+    def agent(role: Role, given: Any) -> Agent:
+        if given is None and role in in_file:
+            return find_agent(in_file[role], role, Path(scenario).parent)
+        return find_agent(DEFAULT_AGENTS[role] if given is None else given, role)
+
+    seed = in_file.get("seed", 0) if seed is None else seed
+    try:
+        seed = operator.index(seed)
+    except TypeError:
+        raise BadInput(f"seed cannot be {seed!r}. It must be a whole number.") from None
+    return Match(settings, agent("learner", learner), agent("adversary", adversary), seed)
+
+
+def unplayed(match: Match, reason: str, message: str = "") -> Result:
+    """A result that holds only what is known before the first query."""
+    scenario = build(match.settings)
+    return Result(
+        reason=reason,
+        message=message,
+        rules=scenario.rules,
+        true_reach=float(scenario.world.reach),
+        floor=scenario.floor,
+        eps_floor=scenario.eps_floor,
+        scenario=scenario.name,
+        learner=match.learner.name,
+        adversary=match.adversary.name,
+        seed=match.seed,
+    )
+
+
+def run_within_limits(match: Match, show: Any = None) -> Result:
+    """Play here, or in a worker that can be killed if the match has a limit on time or memory."""
+    from .progress import Coverage
+
+    return run_match(match, [Coverage(show)] if show else [])
+
+
+def run_match(
+    match: Match,
+    observers: Sequence[Observer] = (),
+    turn: TurnCell | None = None,
+    record: bool = True,
+) -> Result:
+    """Play in this process. Without `record`, the result holds no transcript."""
+    from .confirmation import confirm
+
+    turn = bytearray(1) if turn is None else turn
+    result = unplayed(match, "undecided")
+    started = time.perf_counter()
+    # The package's own learners are replayed by its tests, and not in each match.
+    witness = None
+    if not match.learner.builtin:
+        witness = replace(match.learner, origin=match.learner.origin.sealed())
+    if record or witness:
+        transcript = result.transcript = Transcript()
+        observers = [lambda event: transcript.append(event.record), *observers]
+    # A threaded BLAS rounds differently with the number of cores.
+    with _thread_pools().limit(limits=1):
+        try:
+            _game(match, observers, turn, result).play()
+        except MatchOver as over:
+            result.reason, result.message = over.ending
+    if witness and result.outcome == "win":
+        turn[0] = Turn.LEARNER
+        confirm(witness, result, time.perf_counter() - started)
+    turn[0] = Turn.REFEREE
+    if not record:
+        result.transcript = None
+    result.seconds = time.perf_counter() - started
+    return result
+
+
+def _game(match: Match, observers: Sequence[Observer], turn: TurnCell, result: Result) -> Game:
+    def fresh(agent: Agent, whose: Turn, reason: str) -> Any:
+        turn[0] = whose
+        try:
+            return agent.fresh()
+        except AGENT_ERRORS as error:
+            raise crash(error, reason) from None
+
+    settings = match.settings
+    world = result.placement = result.world = build(settings).placed(match.seed)
+    return Game(
+        world=world,
+        learner=fresh(match.learner, Turn.LEARNER, "crash"),
+        adversary=fresh(match.adversary, Turn.ADVERSARY, "adversary-crash"),
+        learner_rng=stream(match.seed, "learner", match.learner.class_name),
+        adversary_rng=stream(match.seed, "adversary", match.adversary.class_name),
+        service=Service(settings.latency, settings.service, settings.channels),
+        observers=observers,
+        turn=turn,
+        result=result,
+    )
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
+
+    return ThreadpoolController()

@@ -1,0 +1,158 @@
+"""A shape with its declared model: the rules that every seed shares."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ..errors import BadInput
+from ..game.floors import eps_floor, query_floor
+from ..game.model import default_lipschitz
+from ..protocol import Rules
+from ..worlds.density import with_density
+from ..worlds.placement import Placed, place
+from ..worlds.world import World
+from .registry import registered
+from .settings import MIN_TAU, Settings
+from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
+
+MAX_VERTICES = 500_000
+"""A match expected to need more is refused: it would take many minutes and gigabytes."""
+
+REACH_SLACK = 1e-6
+"""The true reach is computed, so a declared reach may exceed it by this share."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """`world` is the shape in its own coordinates."""
+
+    name: str
+    world: World
+    rules: Rules
+
+    @cached_property
+    def floor(self) -> int:
+        return int(query_floor(self.world, self.rules))
+
+    @cached_property
+    def eps_floor(self) -> float:
+        return float(eps_floor(self.world, self.rules))
+
+    @property
+    def expected_vertices(self) -> int:
+        return _expected_vertices(self.world, self.rules.eps, self.rules.reach)
+
+    def placed(self, seed: int) -> Placed:
+        """The shape as turned and moved at this seed."""
+        # A file's name must not matter: a copy of the file is the same scenario.
+        name = self.name if self.name in registered("scenario") else ""
+        rules = self.rules
+        rng = stream(seed, "world", name)
+        return place(self.world, rules.n, rng, rules.start is not None, rules.radius)
+
+
+def stream(seed: int, role: str, name: str) -> np.random.Generator:
+    """Random numbers that depend on the seed and the names alone."""
+    digest = hashlib.sha256(repr((seed, role, name)).encode()).digest()
+    return np.random.default_rng(int.from_bytes(digest))
+
+
+def build(settings: Settings) -> Scenario:
+    """The scenario, which must be small enough to play."""
+    scenario = describe(settings)
+    if refusal := size_refusal(scenario):
+        raise BadInput(refusal)
+    return scenario
+
+
+def describe(settings: Settings) -> Scenario:
+    """The scenario, whatever its size."""
+    shape = load_shape(settings.shape, settings.columns, settings.ambient)
+    return _declare(shape_name(settings.shape), shape, settings.model_copy(update={"shape": None}))
+
+
+def size_refusal(scenario: Scenario) -> str | None:
+    """Why the scenario is too large to play, if it is."""
+    vertices, rules = scenario.expected_vertices, scenario.rules
+    if vertices <= MAX_VERTICES:
+        return None
+    # The 6% keeps the advice valid once it is rounded to two digits.
+    fitting = 1.06 * rules.eps * (vertices / MAX_VERTICES) ** (2 / rules.d)
+    remedy = f"Use --eps {fitting:.2g} or more."
+    if fitting >= rules.reach:
+        remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
+    return (
+        f"At eps = {rules.eps:.3g}, {scenario.name} needs about {vertices:,} vertices, and the"
+        f" limit is {MAX_VERTICES:,}. {remedy}"
+    )
+
+
+def _expected_vertices(world: World, eps: float, reach: float) -> int:
+    # A walk's step is about √(ε·reach), and it keeps 0.8 points a cube of that side.
+    return math.ceil(
+        min(0.8 * world.volume / reach**world.d * (reach / eps) ** (world.d / 2), 1e18)
+    )
+
+
+@lru_cache(maxsize=64)
+def _declare(name: str, shape: World, settings: Settings) -> Scenario:
+    world = _weighted(shape, settings.density)
+    n = max(world.n, DEFAULT_AMBIENT) if settings.ambient is None else settings.ambient
+    if n < world.n:
+        raise BadInput(
+            f"{name} does not fit in R^{n}. Use an ambient dimension of {world.n} or more."
+        )
+    # Seven digits turn a computed 0.99999999997 into the 1 that it stands for.
+    reach = settings.reach or float(f"{world.reach / 2:.7g}")
+    if reach > world.reach * (1 + REACH_SLACK):
+        raise BadInput(
+            f"A declared reach of {reach:g} is above the true reach of {name}."
+            f" Use {world.reach:.7g} or less."
+        )
+    f_min, f_max = 0.8 * world.density_range[0], 1.25 * world.density_range[1]
+    tau, eps = _precision(world, reach, f_min, settings)
+    fixed_point = settings.model == "fixed-point"
+    start = np.zeros(n)
+    start.flags.writeable = False
+    rules = Rules(
+        n=n,
+        d=world.d,
+        tau=tau,
+        eps=eps,
+        reach=reach,
+        f_min=float(f_min),
+        f_max=float(f_max),
+        lipschitz=float(default_lipschitz(world, reach)),
+        radius=float((1.25 if fixed_point else 4) * world.diameter),
+        start=start if fixed_point else None,
+        budget=settings.budget,
+        deadline=settings.deadline,
+    )
+    return Scenario(name, world, rules)
+
+
+@lru_cache(maxsize=16)
+def _weighted(shape: World, density: float) -> World:
+    return shape if density == 1 else with_density(shape, density)
+
+
+def _precision(world: World, reach: float, f_min: float, given: Settings) -> tuple[float, float]:
+    """τ and ε. Where one is missing, τ = 0.1·f_min·reach^d·(ε/reach)^((d+1)/2) supplies it."""
+    scale, power = 0.1 * f_min * reach**world.d, (world.d + 1) / 2
+    coarse = world.d == 3 or (world.fit is not None and world.fit.kind == "mesh")
+    default = reach / (10 if coarse else 30)
+    if given.eps is not None:
+        eps = given.eps
+    elif given.tau is not None:
+        eps = reach * min((given.tau / scale) ** (1 / power), 1 / 5)
+    else:
+        eps = default
+    if eps >= reach:
+        raise BadInput(
+            f"eps must be below the declared reach, {reach:g}, and {eps:g} is not."
+            f" The default is {default:.3g}."
+        )
+    return float(given.tau or max(scale * (eps / reach) ** power, MIN_TAU)), float(eps)

@@ -1,0 +1,140 @@
+"""The keys of a scenario, from flags, keywords or a TOML file, checked one by one."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from ..errors import BadInput, unknown_name
+from .shapes import located
+
+MAX_AMBIENT = 1024
+MAX_TOML_BYTES = 10 << 20
+
+MIN_TAU = 1e-12
+"""Means are needed to τ/10, and double precision gives little more."""
+
+MODELS = ("fixed-point", "bounding-ball")
+PLAYER_KEYS = ("learner", "adversary", "seed")
+
+Positive = Annotated[float, Field(gt=0)]
+NotNegative = Annotated[float, Field(ge=0)]
+
+
+class Settings(BaseModel):
+    """A scenario as the user gave it. None stands for a default that depends on the shape.
+
+    Each key's description completes the sentence "It must be ...".
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    shape: Any
+    tau: Annotated[float, Field(ge=MIN_TAU, le=1)] | None = Field(
+        None, description=f"positive, from {MIN_TAU:g} to 1; or leave it out for the default"
+    )
+    eps: Positive | None = Field(
+        None, description="positive and below the reach; or leave it out for the default"
+    )
+    ambient: Annotated[int, Field(le=MAX_AMBIENT)] | None = Field(
+        None, description=f"a whole number, at most {MAX_AMBIENT}"
+    )
+    reach: Positive | None = Field(None, description="positive, and at most the true reach")
+    model: str = Field("fixed-point", description=" or ".join(MODELS))
+    density: float = Field(
+        1.0, ge=1, le=1000, description="from 1 to 1000: the highest density over the lowest"
+    )
+    columns: str | None = Field(None, description="column numbers or names, such as 1,2")
+    budget: Annotated[int, Field(ge=0)] | None = Field(
+        None, description="a whole number, 0 or more"
+    )
+    deadline: Positive | None = Field(None, description="a positive time on the match's clock")
+    latency: NotNegative = Field(1.0, description="0 or more")
+    service: NotNegative = Field(0.0, description="0 or more")
+    channels: int = Field(1, ge=1, description="a whole number, 1 or more")
+    timeout: Positive | None = Field(None, description="a positive number of seconds")
+    memory: Positive | None = Field(None, description="a positive number of gigabytes")
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_booleans(cls, value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("true and false are not numbers")
+        return value
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _joined(cls, value: Any) -> Any:
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, value: str) -> str:
+        spelt = value.strip().lower().replace("_", "-").replace(" ", "-")
+        if spelt not in MODELS:
+            raise unknown_name("model", value, MODELS)
+        return spelt
+
+
+SCENARIO_KEYS = tuple(key for key in Settings.model_fields if key != "shape")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's table, with its top-level keys in lower case."""
+    try:
+        if path.stat().st_size > MAX_TOML_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_TOML_BYTES >> 20} MB for TOML.")
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(
+            f"{path} is not valid TOML: {error}. Names go in quotes, paths take forward slashes,"
+            " and numbers a decimal point."
+        ) from None
+    lowered = {key.lower(): value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise BadInput(f"{path} gives a key twice, in different letter case. Keep one.")
+    return lowered
+
+
+def is_scenario_file(scenario: Any) -> bool:
+    return isinstance(scenario, str | os.PathLike) and Path(scenario).suffix.lower() == ".toml"
+
+
+def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = None) -> Settings:
+    """Settings for a shape or a scenario file, with `keys` (but for None) overriding the file's.
+
+    Relative paths start from `folder`, or else from the working directory.
+    """
+    given = {key: value for key, value in keys.items() if value is not None}
+    folder = folder or Path()
+    if is_scenario_file(scenario):
+        path = folder / scenario
+        table = read_toml(path)
+        _check_keys(table, ("shape", *SCENARIO_KEYS, *PLAYER_KEYS), f"key in {path.name}:")
+        if "shape" not in table:
+            raise BadInput(f'{path} names no shape. Add a line such as: shape = "torus"')
+        scenario, folder = table["shape"], path.parent
+        given = {key: table[key] for key in SCENARIO_KEYS if key in table} | given
+    _check_keys(given, SCENARIO_KEYS, "scenario key")
+    try:
+        return Settings(shape=located(scenario, folder), **given)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        if isinstance(cause := error.get("ctx", {}).get("error"), BadInput):
+            raise cause from None
+        key = str(error["loc"][0])
+        need = Settings.model_fields[key].description
+        raise BadInput(f"{key} cannot be {error['input']!r}. It must be {need}.") from None
+
+
+def _check_keys(table: Mapping[str, Any], known: tuple[str, ...], kind: str) -> None:
+    for key in table:
+        if key not in known:
+            raise unknown_name(kind, key, known)
