@@ -1,0 +1,96 @@
+"""Whether a world lies in the model that the rules declare."""
+
+import math
+
+import numpy as np
+
+from ..protocol import Rules
+from ..worlds.bump_map import Regularity
+from ..worlds.world import World
+
+SLACK = 1e-9
+"""The relative rounding error that a truth may have in any of the model's bounds."""
+
+STEEPEST = 0.2
+"""The steepest bump whose density stays within 1.25 times the base's."""
+
+MOST_CELLS = 20_000
+"""The search for the farthest point ends when more cells than this lie along the ball's edge."""
+
+
+def default_lipschitz(world: World, reach: float) -> float:
+    """A Lipschitz constant for the density that covers all bumps that keep this reach.
+
+    Keeping the reach holds `bend + slope/world.reach` below (1 − slope)²/reach, and this is what
+    `bumped_regularity` then gives at the steepest slope.
+    """
+    bending = math.pi / 2 * world.density_range[1] / reach
+    return world.density_lipschitz / (1 - STEEPEST) ** 2 + bending / (1 - STEEPEST)
+
+
+def outside_model(world: World, rules: Rules) -> str | None:
+    """A sentence that says how the world breaks the rules, or None if it does not."""
+    if (world.d, world.n) != (rules.d, rules.n):
+        return (
+            f"It has dimension {world.d} in R^{world.n}, "
+            f"and the rules declare dimension {rules.d} in R^{rules.n}."
+        )
+    return irregularity(world, rules, SLACK) or _misplacement(world, rules)
+
+
+def irregularity(world: World | Regularity, rules: Rules, slack: float) -> str | None:
+    """How the reach or the density breaks the rules by more than a share `slack`, if it does."""
+    lowest, highest = world.density_range
+    if not world.reach >= rules.reach * (1 - slack):
+        return f"Its reach may be {world.reach:.6g}, below the declared {rules.reach:.6g}."
+    if not (lowest >= rules.f_min * (1 - slack) and highest <= rules.f_max * (1 + slack)):
+        return (
+            f"Its density may range over [{lowest:.6g}, {highest:.6g}], "
+            f"outside the declared [{rules.f_min:.6g}, {rules.f_max:.6g}]."
+        )
+    if not world.density_lipschitz <= rules.lipschitz * (1 + slack):
+        return (
+            f"Its density's Lipschitz constant may be {world.density_lipschitz:.6g}, "
+            f"above the declared {rules.lipschitz:.6g}."
+        )
+    return None
+
+
+def _misplacement(world: World, rules: Rules) -> str | None:
+    closest = float(world.distance(np.zeros((1, world.n)))[0])
+    if rules.start is not None and not closest <= _origin_tolerance(rules):
+        return f"It passes {closest:.3g} from the origin, which must lie on M."
+    if closest + world.diameter <= rules.radius:
+        return None
+    if (farthest := _beyond(world, rules.radius * (1 + SLACK))) is not None:
+        return f"It reaches {farthest:.6g} from the origin, past the radius {rules.radius:.6g}."
+    return None
+
+
+def _origin_tolerance(rules: Rules) -> float:
+    """Rounding error, which is greatest for a shape whose own coordinates are far from zero."""
+    return min(1e-7 * rules.reach, max(1e-2 * rules.eps, 1e-12 * rules.radius))
+
+
+def _beyond(world: World, radius: float) -> float | None:
+    """The norm of some point of M outside B(0, radius), found by halving the patches' cells."""
+    patch = np.arange(world.patches)
+    low, high = np.zeros((world.patches, world.d)), np.ones((world.patches, world.d))
+    while True:
+        points, jacobians, _ = world.at(patch, (low + high) / 2)
+        norms = np.linalg.norm(points, axis=1)
+        if not norms.max() <= radius:
+            return float(norms.max())
+        first, second = world.derivative_bounds(patch, low, high)
+        half = (high - low) / 2
+        # |x + step|² to first order in the cell, with the rest bounded.
+        rise = (np.abs(np.einsum("mdn,mn->md", jacobians, points)) * half).sum(axis=1)
+        curve = np.einsum("mi,mij,mj->m", half, second, half)
+        steps = first * half
+        open_ = norms**2 + 2 * rise + norms * curve + steps.sum(axis=1) ** 2 > radius**2
+        if not 0 < open_.sum() <= max(MOST_CELLS, world.patches):
+            return None
+        patch, low, high = patch[open_], low[open_], high[open_]
+        cut = half[open_] * np.eye(world.d)[steps[open_].argmax(axis=1)]
+        patch = np.concatenate([patch, patch])
+        low, high = np.concatenate([low, low + cut]), np.concatenate([high - cut, high])

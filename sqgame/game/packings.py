@@ -1,0 +1,51 @@
+"""Random places and directions for the bumps that the floors count."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..geometry import Floats
+from ..protocol import Rules
+from ..worlds.bump_map import principal_axes
+from ..worlds.world import World
+from .comparison import largest_mass
+
+CANDIDATES = 16
+"""Draws for each bump-sized ball. On a curve the packing is then within 3% of the best."""
+
+
+def free_points(
+    world: World, rules: Rules, width: float, m: int, rng: np.random.Generator
+) -> Floats:
+    """At least one of about m draws from the world, none of whose bumps would move the origin."""
+    while True:
+        points = world.sample(m, rng)
+        if rules.start is not None:
+            points = points[np.linalg.norm(points - rules.start, axis=1) >= width]
+        if len(points):
+            return points
+
+
+def packed_centres(world: World, rules: Rules, width: float, rng: np.random.Generator) -> Floats:
+    """(b, n) points of M more than 2·width apart, taken greedily in a sweep across it."""
+    lowest, highest = world.density_range
+    draws = math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
+    points = free_points(world, rules, width, draws, rng)
+    points = points[np.argsort(np.linalg.norm(points - points[0], axis=1))]
+    # Projecting can only bring points closer, so the axes of a few of them are safe for all.
+    tree = KDTree(points @ principal_axes(points[:: 1 + len(points) // 1024]))
+    free, taken = np.ones(len(points), dtype=bool), []
+    for index in range(len(points)):
+        if free[index]:
+            taken.append(index)
+            free[tree.query_ball_point(tree.data[index], 2 * width)] = False
+    return points[taken]
+
+
+def unit_normals(world: World, points: Floats, rng: np.random.Generator) -> Floats:
+    """A uniformly random unit normal at each of (m, n) points of M."""
+    tangents = world.nearest(points).tangents
+    normals = rng.standard_normal(points.shape)
+    normals -= np.einsum("md,mdn->mn", np.einsum("mdn,mn->md", tangents, normals), tangents)
+    return normals / np.linalg.norm(normals, axis=1, keepdims=True)

@@ -1,0 +1,164 @@
+"""`bound`: what no learner can do on a scenario, beside the paper's rates."""
+
+import math
+import textwrap
+from dataclasses import asdict, dataclass
+from os import PathLike
+from typing import Any
+
+from ..game import floors
+from ..game.floors import Bumps, Translations
+from ..game.result import FORMAT_VERSION
+from ..protocol import Rules
+from .scenario import build
+from .settings import settings_from
+
+
+@dataclass(frozen=True)
+class Rate:
+    """One of the paper's asymptotic rates. `value` is the formula with its constant set to 1."""
+
+    theorem: str
+    formula: str
+    value: float
+
+
+@dataclass(frozen=True, repr=False)
+class Bound:
+    """Both floors of a scenario, with the worlds that witness them (None if there are none)."""
+
+    scenario: str
+    rules: Rules
+    floor: int
+    eps_floor: float
+    packing: Bumps | Translations | None
+    swapper: Bumps | None
+    rates: dict[str, Rate]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The bound as plain data: what `--json` prints."""
+        packing = self._witness(self.packing)
+        if packing and self.packing:
+            packing["log_size"] = self.packing.log_size(self.rules)
+        return {
+            "format_version": FORMAT_VERSION,
+            "scenario": self.scenario,
+            "floor": self.floor,
+            "eps_floor": self.eps_floor,
+            "packing": packing,
+            "swapper": self._witness(self.swapper),
+            "rates": {name: asdict(rate) for name, rate in self.rates.items()},
+            "rules": self.rules.as_dict(),
+        }
+
+    def _witness(self, family: Bumps | Translations | None) -> dict[str, Any] | None:
+        if family is None:
+            return None
+        played = not isinstance(family, Bumps) or family.playable(self.rules)
+        return {"family": type(family).__name__.lower(), **asdict(family), "played": played}
+
+    def __repr__(self) -> str:
+        rules = self.rules
+        model = "bounding-ball" if rules.start is None else "fixed-point"
+        return "\n".join(
+            [
+                f"{self.scenario}: d = {rules.d}, n = {rules.n}, ε = {rules.eps:.3g}, "
+                f"τ = {rules.tau:.3g}, declared reach ρ = {rules.reach:.3g}, {model} model",
+                "",
+                f"Query floor: {self.floor:,} (Theorem G.3)",
+                _paragraph(self._about_packing()),
+                "",
+                f"Floor on ε: {self.eps_floor:.3g} (Theorem G.1)",
+                _paragraph(self._about_swapper()),
+                "",
+                "The paper's asymptotic rates, with constants set to 1 (not bounds on this game):",
+                *(
+                    f"  {name.replace('_', ', ').replace('eps', 'ε'):<16}{rate.value:<10.3g}"
+                    f"{rate.formula}  (Theorem {rate.theorem})"
+                    for name, rate in self.rates.items()
+                ),
+            ]
+        )
+
+    def _about_packing(self) -> str:
+        rules, family = self.rules, self.packing
+        if family is None:
+            return (
+                f"The family is empty: no bump of height 4ε = {floors.PACKING_HEIGHT * rules.eps:.3g} "
+                "stays in the declared model. A smaller --eps or --reach makes room."
+            )
+        if isinstance(family, Bumps):
+            witness = (
+                f"{family.count:,} bump{'s' * (family.count > 1)} of width {family.width:.3g} and "
+                f"height up to {family.height:.3g}, each along any normal,"
+            )
+        else:
+            witness = f"translations by up to {family.room:.3g}"
+        return (
+            f"The packing: {witness} can make at least "
+            f"2^{math.floor(family.log_size(rules) / math.log(2)):,} worlds more than 2ε apart. "
+            "The floor is a worst case over the model: a learner that asks fewer queries loses on "
+            "some of these worlds, and one win below the floor contradicts nothing."
+        ) + self._if_unplayed(family, "packing")
+
+    def _about_swapper(self) -> str:
+        if self.swapper is None:
+            return "The family is empty: no bump stays in the declared model. Lower --reach."
+        verdict = "No learner can win this game" if self.rules.eps < self.eps_floor else ""
+        return (
+            f"One bump of width {self.swapper.width:.3g}, out or in by {self.swapper.height:.3g}, "
+            "makes two worlds that the same answers fit. "
+            f"{verdict or 'Below this ε no learner wins'} against the swapper."
+        ) + self._if_unplayed(self.swapper, "swapper")
+
+    def _if_unplayed(self, family: Bumps | Translations, adversary: str) -> str:
+        if not isinstance(family, Bumps) or family.playable(self.rules):
+            return ""
+        return f" So low a bump is lost in floats, and `{adversary}` does not play it."
+
+
+def bound(scenario: str | PathLike[str], **scenario_keys: Any) -> Bound:
+    """The floors of a scenario, which is given as to `play`. Raises BadInput as `play` does."""
+    built = build(settings_from(scenario, scenario_keys))
+    world, rules = built.world, built.rules
+    return Bound(
+        scenario=built.name,
+        rules=rules,
+        floor=floors.query_floor(world, rules),
+        eps_floor=floors.eps_floor(world, rules),
+        packing=floors.largest_family(world, rules),
+        swapper=floors.swapped_bump(world, rules),
+        rates=_rates(rules),
+    )
+
+
+def _rates(rules: Rules) -> dict[str, Rate]:
+    """Theorems 5.1 to 5.3 in the fixed-point model, and 5.4 to 5.6 in the bounding-ball model."""
+    n, d, ball = rules.n, rules.d, rules.start is None
+    unit_mass = rules.f_min * rules.reach**d
+    points = (rules.reach / rules.eps) ** (d / 2) / unit_mass
+    search = math.log(rules.radius / rules.eps) if ball else 0.0
+    net, extra = "(ρ/ε)^(d/2)/(f_min·ρ^d)", " + ln(R/ε)" if ball else ""
+    upper, precision, lower = ("5.4", "5.5", "5.6") if ball else ("5.1", "5.2", "5.3")
+    return {
+        "queries_upper": Rate(
+            upper, f"n·(ln⁶n·{net}{extra})", n * (math.log(n) ** 6 * points + search)
+        ),
+        "queries_lower": Rate(
+            lower,
+            f"n·({net}{extra})/ln(1 + 1/τ)",
+            n * (points + search) / math.log1p(1 / rules.tau),
+        ),
+        "eps_upper": Rate(
+            upper,
+            "ρ·(τ/(f_min·ρ^d))^(2/(d+1))",
+            rules.reach * (rules.tau / unit_mass) ** (2 / (d + 1)),
+        ),
+        "eps_lower": Rate(
+            precision, "ρ·(τ/(f_min·ρ^d))^(2/d)", rules.reach * (rules.tau / unit_mass) ** (2 / d)
+        ),
+    }
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, 80, initial_indent="  ", subsequent_indent="  ")

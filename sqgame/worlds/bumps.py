@@ -1,0 +1,232 @@
+"""A world pushed through disjoint bumps: the hypotheses of the lower bounds."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry import Ball, Floats, Ints
+from .bump_map import CURVATURE, SLOPE, BumpMap, bumped_regularity, dot
+from .world import DerivativeBounds, Feet, PatchPoints, World
+
+OFF_MANIFOLD = 1e-2
+OFF_NORMAL = 0.1
+"""How far a centre may lie from M, in widths, and the sine of a vector's angle to the normal
+space. The bounds hold whatever these are, so they only need to catch a mistake."""
+
+SETTLED = 1e-8
+"""A Newton step below this share of the reach is taken along the tangent, and is the last."""
+
+MOST_STEPS = 40
+"""Three or four steps are usual. Points near the edge of the reach take more."""
+
+LONGEST_STRIDE = 16.0
+"""The most by which a secant may stretch a step, reached at 15/16 of the way to a focal point."""
+
+
+class IllegalBumps(ValueError):
+    """Bumps that do not make a world."""
+
+
+class Bumped(World):
+    """`base` pushed forward by Φ, so that the mean of r becomes the mean of r∘Φ.
+
+    `reach`, `diameter`, `density_range` and `density_lipschitz` are bounds, on the safe side.
+    """
+
+    def __init__(self, base: World, centres: Floats, vectors: Floats, width: float) -> None:
+        centres, vectors = np.array(centres, ndmin=2), np.array(vectors, ndmin=2)
+        _check_arguments(base, centres, vectors, width)
+        self.base = base
+        self.map = BumpMap(centres, vectors, float(width))
+        self.height = float(np.linalg.norm(vectors, axis=1).max())
+        self._check_bumps()
+        self.d, self.n, self.patches, self.fit = base.d, base.n, base.patches, base.fit
+        self.diameter = base.diameter + 2 * self.height
+        self.reach, self.density_range, self.density_lipschitz = bumped_regularity(
+            base, self.height, width
+        )
+        self.features = base.features + tuple(Ball(centre, width) for centre in centres)
+
+    def _check_bumps(self) -> None:
+        centres, vectors, width = self.map.centres, self.map.vectors, self.map.width
+        if SLOPE * self.height >= width:
+            raise IllegalBumps(
+                f"A bump of height {self.height:.3g} and width {width:.3g} may fold M. "
+                f"Keep the height below width/{SLOPE}."
+            )
+        if (closest := self.map.closest_pair()) < 2 * width * (1 - 1e-9):
+            raise IllegalBumps(
+                f"Two centres are {closest:.3g} apart, so their bumps overlap. "
+                f"Keep them {2 * width:.3g} apart, twice the width."
+            )
+        feet = self.base.nearest(centres)
+        if (off := np.linalg.norm(feet.points - centres, axis=1)).max() > OFF_MANIFOLD * width:
+            raise IllegalBumps(
+                f"Centre {off.argmax()} lies {off.max():.3g} from M. Use world.project(centres)."
+            )
+        along = np.linalg.norm(_coordinates(feet.tangents, vectors), axis=1)
+        if (slanted := along > OFF_NORMAL * np.linalg.norm(vectors, axis=1)).any():
+            raise IllegalBumps(
+                f"Vector {slanted.argmax()} is not normal to M. "
+                "Remove its part along world.nearest(centres).tangents."
+            )
+
+    @property
+    def background(self) -> World:
+        return self.base.background
+
+    @cached_property
+    def volume(self) -> float:  # type: ignore[override]
+        from .bump_volume import added_volume
+
+        return self.base.volume + added_volume(self.base, self.map)
+
+    def sample(self, m: int, rng: np.random.Generator) -> Floats:
+        return self.map(self.base.sample(m, rng))
+
+    def at(self, patch: Ints, u: Floats) -> PatchPoints:
+        points, jacobians, weights = self.base.at(patch, u)
+        return PatchPoints(*self.map.push(points, jacobians), weights)
+
+    def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
+        first, second = self.base.derivative_bounds(patch, low, high)
+        middles = self.base.at(patch, (low + high) / 2).points
+        rows, _ = self.map.touched(middles, dot(first, high - low) / 2)
+        stretch = 1 + SLOPE * self.height / self.map.width
+        bend = CURVATURE * self.height / self.map.width**2
+        first, second = first.copy(), second.copy()
+        second[rows] = stretch * second[rows] + bend * first[rows, :, None] * first[rows, None]
+        first[rows] *= stretch
+        return DerivativeBounds(first, second)
+
+    def nearest(self, points: Floats) -> Feet:
+        below = self.base.nearest(points)
+        # A foot outside the bumps is still on M with the same normals, so it is still the foot.
+        rows, _ = self.map.touched(below.points)
+        if not len(rows):
+            return below
+        feet = Feet(*(part.copy() for part in below))
+        _put(feet, rows, self._descend(points[rows], _take(below, rows)))
+        return feet
+
+    def _lift(self, below: Feet) -> tuple[Feet, Floats]:
+        """The images of m points of the base, and the (m, d, d) derivative from tangent
+        coordinates above to tangent coordinates below, acting on rows."""
+        points, frames = self.map.push(below.points, below.tangents)
+        back = np.broadcast_to(np.eye(self.d), (len(points), self.d, self.d)).copy()
+        tangents, density = frames.copy(), below.density.copy()
+        for i in range(self.d):  # Gram–Schmidt
+            for j in range(i):
+                overlap = dot(tangents[:, i], tangents[:, j])[:, None]
+                tangents[:, i] -= overlap * tangents[:, j]
+                back[:, i] -= overlap * back[:, j]
+            length = np.sqrt(dot(tangents[:, i], tangents[:, i]))
+            tangents[:, i] /= length[:, None]
+            back[:, i] /= length[:, None]
+            density /= length
+        return Feet(points, tangents, density), back
+
+    def _descend(self, targets: Floats, below: Feet) -> Feet:
+        """The feet of (m, n) targets, by Gauss–Newton steps on the base with secant lengths."""
+        best, back = self._lift(below)
+        best = Feet(*(part.copy() for part in best))
+        here, live = best, np.arange(len(targets))
+        last_step = last_pull = np.zeros_like(targets)
+        least = np.full(len(targets), np.inf)
+        for _ in range(MOST_STEPS):
+            apart = targets[live] - here.points
+            along = _coordinates(here.tangents, apart)
+            pull = _combination(along, here.tangents)
+            settled = dot(along, along) <= (SETTLED * self.reach) ** 2
+            gap = np.sqrt(dot(apart, apart))
+            better = gap <= least[live] + SETTLED * self.reach
+            least[live[better]] = gap[better]
+            landed = here._replace(points=here.points + settled[:, None] * pull)
+            _put(best, live[better], _take(landed, better))
+            if settled.all():
+                break
+            stride = _stride(last_step, last_pull - pull)
+            stride = np.minimum(stride, self.reach / np.maximum(gap, self.reach / LONGEST_STRIDE))
+            step = stride[:, None] * _combination(_combination(along, back), below.tangents)
+            going = ~settled
+            last_step, last_pull, live = (stride[:, None] * pull)[going], pull[going], live[going]
+            below = self.base.nearest((below.points + step)[going])
+            here, back = self._lift(below)
+        return best
+
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        # Within half the reach, a point of the graph is less than 1.04 offsets from its foot.
+        spans = 1.04 * np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(axis=1, initial=0))
+        near, _ = self.map.touched(feet.points, spans)
+        if not len(near):
+            return self.base.graph(feet, offsets)
+        below, guesses = Feet(*(part.copy() for part in feet)), offsets.copy()
+        lifted, _ = self.map.touched(feet.points)
+        if len(lifted):
+            _put(below, lifted, self.base.nearest(self.map.inverse(feet.points[lifted])))
+            _, frames = self.map.push(below.points[lifted], below.tangents[lifted])
+            guesses[lifted] @= np.linalg.inv(frames @ feet.tangents[lifted].mT)
+        points, weights = (part.copy() for part in self.base.graph(below, guesses))
+        wrong = np.zeros(weights.shape, dtype=bool)
+        rows, _ = self.map.touched(points[near].reshape(-1, self.n))
+        wrong[near[rows // weights.shape[1]], rows % weights.shape[1]] = True
+        wrong[lifted] = True
+        if wrong.any():
+            planes = _take(feet, np.nonzero(wrong)[0])
+            points[wrong], weights[wrong] = self._climb(planes, offsets[wrong], points[wrong])
+        return points, weights
+
+    def _climb(self, planes: Feet, offsets: Floats, guesses: Floats) -> tuple[Floats, Floats]:
+        """The graph at (m, d) offsets from m feet, by Newton from (m, n) points of the base."""
+        points, weights = np.empty_like(guesses), np.empty(len(guesses))
+        live = np.arange(len(guesses))
+        for _ in range(MOST_STEPS):
+            below = self.base.nearest(guesses)
+            images, frames = self.map.push(below.points, below.tangents)
+            shadow = frames @ planes.tangents.mT
+            miss = offsets[live] - _coordinates(planes.tangents, images - planes.points)
+            step = np.linalg.solve(shadow.mT, miss[..., None])[..., 0]
+            points[live] = images + _combination(step, frames)
+            weights[live] = below.density / np.abs(np.linalg.det(shadow))
+            going = dot(step, step) > (SETTLED * self.reach) ** 2
+            if not going.any():
+                break
+            guesses = (below.points + _combination(step, below.tangents))[going]
+            planes, live = _take(planes, going), live[going]
+        return points, weights
+
+
+def _check_arguments(base: World, centres: Floats, vectors: Floats, width: float) -> None:
+    if centres.shape[1:] != (base.n,) or vectors.shape != centres.shape or not len(centres):
+        raise IllegalBumps(
+            f"Centres and vectors must both have shape (b, {base.n}) with b ≥ 1, "
+            f"not {centres.shape} and {vectors.shape}."
+        )
+    if not (np.isfinite(centres).all() and np.isfinite(vectors).all()):
+        raise IllegalBumps("Centres and vectors must be finite.")
+    if not 0 < width < math.inf:
+        raise IllegalBumps(f"The width must be positive and finite, not {width!r}.")
+
+
+def _stride(step: Floats, change: Floats) -> Floats:
+    """Barzilai and Borwein's step length: 1 at first, and wherever the secant is of no use."""
+    bend = dot(step, change)
+    return np.divide(dot(step, step), bend, out=np.ones_like(bend), where=bend > 0)
+
+
+def _coordinates(frames: Floats, vectors: Floats) -> Floats:
+    return np.einsum("mdn,mn->md", frames, vectors)
+
+
+def _combination(coordinates: Floats, frames: Floats) -> Floats:
+    return np.einsum("md,mdn->mn", coordinates, frames)
+
+
+def _take(feet: Feet, rows: np.ndarray) -> Feet:
+    return Feet(*(part[rows] for part in feet))
+
+
+def _put(feet: Feet, rows: Ints, new: Feet) -> None:
+    for part, values in zip(feet, new, strict=True):
+        part[rows] = values
