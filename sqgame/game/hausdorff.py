@@ -1,0 +1,85 @@
+"""The two-sided Hausdorff distance between a world and a complex, as an interval."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry import Floats, Ints
+from ..geometry.faces import by_dimension
+from ..worlds.world import World
+from .covering import NEAR, covers
+from .inward import inward
+from .outward import Outward
+from .tally import Tally
+
+# From this many diameters away, the world is as good as a point.
+_REMOTE = 100
+# The work limit in the tally's seconds: for any estimate, and more for each vertex and simplex.
+_WORK, _WORK_AN_ITEM = 15.0, 2e-4
+
+
+class Score(NamedTuple):
+    """low ≤ distance ≤ high, and `worst_point`, of either set, is at least `low` from the other.
+
+    `settled` says that the interval lies on one side of ε: high ≤ ε or low > ε.
+    """
+
+    low: float
+    high: float
+    worst_point: Floats
+    settled: bool
+
+
+def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float) -> Score:
+    """Score finite (V, n) vertices and (S, k + 1) simplices, or None for a point set.
+
+    The interval is refined until high ≤ 1.05·low and it lies on one side of `eps`, or until the
+    work limit. It is valid either way.
+    """
+    vertices = np.require(vertices, float, ["C", "W"])
+    anchor = world.at(np.zeros(1, int), np.full((1, world.d), 0.5)).points[0]
+    if (remote := _remote_score(world, vertices, anchor, eps)) is not None:
+        return remote
+    given = by_dimension(np.empty((0, 1), int) if simplices is None else simplices)
+    solid = _padded(given[1:]) if len(given) > 1 else given[0][:0]
+    rounding = 2 * np.finfo(float).eps * (float(np.linalg.norm(anchor)) + world.diameter)
+    tally = Tally(eps, rounding, _WORK + _WORK_AN_ITEM * (len(vertices) + len(solid)), vertices[0])
+
+    outward = Outward(world, vertices, solid, tally)
+    near = NEAR * world.reach
+    # Each point of a covered world is the foot of a point of the complex, so it adds nothing.
+    covered = (
+        len(given) > world.d
+        and tally.low <= near
+        and outward.refine(at_least=near) <= near
+        and covers(world, vertices, given[world.d])
+    )
+    high = 0.0 if covered else inward(world, vertices, _with_strays(solid, len(vertices)), tally)
+    high = max(high, outward.refine()) + rounding
+    return Score(tally.low, float(high), tally.worst_point, bool(high <= eps or tally.low > eps))
+
+
+def _remote_score(world: World, vertices: Floats, anchor: Floats, eps: float) -> Score | None:
+    """The score of an estimate with a remote vertex, found without squaring a huge number."""
+    size = max(vertices.max(), -vertices.min())
+    if size < _REMOTE * world.diameter:
+        return None
+    lengths = np.linalg.norm((vertices - anchor) / size, axis=1)
+    distance = min(float(lengths.max()) * float(size), float(np.finfo(float).max) / 2)
+    if distance < _REMOTE * world.diameter:
+        return None
+    margin = max(2 * world.diameter, 1e-12 * distance)
+    low, high = distance - margin, distance + margin
+    return Score(low, high, vertices[lengths.argmax()].copy(), low > eps or high <= eps)
+
+
+def _padded(groups: list[Ints]) -> Ints:
+    """Simplices of rising dimensions as rows of one width, by repeating vertices."""
+    width = groups[-1].shape[1]
+    return np.concatenate([rows.take(range(width), axis=1, mode="clip") for rows in groups])
+
+
+def _with_strays(simplices: Ints, vertex_count: int) -> Ints:
+    """The simplices, and one more for each vertex that none of them uses."""
+    strays = np.flatnonzero(np.bincount(simplices.ravel(), minlength=vertex_count) == 0)
+    return _padded([strays[:, None], simplices])

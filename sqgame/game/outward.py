@@ -1,0 +1,150 @@
+"""How far a complex strays from the manifold: branch and bound over its simplices."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..geometry import Floats, Ints
+from ..worlds.world import World
+from .tally import Tally
+
+# Coordinates in one batch of points, which bounds memory.
+_BATCH = 2**17
+# Centres of the most suspect simplices, tried first so that most others are dismissed at once.
+_FIRST_TRIES = 256
+# Beyond the reach, `World.nearest` may miss the nearest point by this share of the reach.
+_FAR_ERROR = 0.02
+# The tariff for one projection onto the manifold.
+_SECONDS_A_POINT = 5e-6
+# Steps towards the best weights in `_bounds`. Any number gives a valid bound.
+_STEPS = 6
+
+
+class _Pieces(NamedTuple):
+    corners: Floats  # (m, k + 1, n)
+    feet: Floats  # (m, k + 1, n): a point of M for each corner
+    bounds: Floats  # (m,)
+
+
+class Outward:
+    """The largest distance to the world from (V, n) vertices and (S, k + 1) simplices."""
+
+    def __init__(self, world: World, vertices: Floats, simplices: Ints, tally: Tally) -> None:
+        self.world, self.vertices, self.simplices, self.tally = world, vertices, simplices, tally
+        self.batch = max(_BATCH // world.n, 2048)
+        self.feet, self.vertex_bound = np.empty_like(vertices), 0.0
+        for first in range(0, len(vertices), self.batch):
+            rows = slice(first, first + self.batch)
+            self.feet[rows], farthest = self._project(vertices[rows])
+            self.vertex_bound = max(self.vertex_bound, farthest)
+        self.bounds = _bounds(vertices, self.feet, simplices, float(world.reach))
+        self.order = np.argsort(-self.bounds)
+        if len(simplices):
+            self._project(vertices[simplices[self.order[:_FIRST_TRIES]]].mean(axis=1))
+
+    def refine(self, at_least: float = 0.0) -> float:
+        """An upper bound, refined until it is enough for the tally or below `at_least`."""
+        high = self.vertex_bound
+        for first in range(0, len(self.order), self.batch):
+            rows = self.order[first : first + self.batch]
+            settled = self.bounds[rows] <= max(self.tally.enough, at_least)
+            high = max(high, self.bounds[rows].max(where=settled, initial=0.0))
+            corners = self.simplices[rows[~settled]]
+            stack = [
+                _Pieces(self.vertices[corners], self.feet[corners], self.bounds[rows[~settled]])
+            ]
+            while stack:
+                pieces = stack.pop()
+                settled = pieces.bounds <= max(self.tally.enough, at_least)
+                high = max(high, pieces.bounds.max(where=settled, initial=0.0))
+                left = np.flatnonzero(~settled)
+                if len(left) > self.batch:
+                    later, left = np.array_split(left[np.argsort(pieces.bounds[left])], 2)
+                    stack.append(_Pieces(*(part[later] for part in pieces)))
+                if len(left):
+                    stack.append(self._bisect(pieces.corners[left], pieces.feet[left]))
+        return float(high)
+
+    def _project(self, points: Floats) -> tuple[Floats, float]:
+        """The feet of (m, n) points, and the largest distance to one."""
+        feet, reach = self.world.project(points), self.world.reach
+        distances = np.linalg.norm(points - feet, axis=1)
+        proved = np.clip(reach, distances - _FAR_ERROR * reach, distances)
+        self.tally.witness(points, proved)
+        self.tally.work += _SECONDS_A_POINT * max(len(points), 200)
+        return feet, float(distances.max())
+
+    def _bisect(self, corners: Floats, feet: Floats) -> _Pieces:
+        """The halves of each simplex, cut across its longest edge."""
+        count, size, n = corners.shape
+        tails, heads = np.triu_indices(size, 1)
+        edges = corners[:, tails] - corners[:, heads]
+        longest = np.einsum("men,men->me", edges, edges).argmax(axis=1)
+        rows, tail, head = np.arange(count), tails[longest], heads[longest]
+        middles = (corners[rows, tail] + corners[rows, head]) / 2
+        replaced = np.arange(2 * count), np.concatenate([tail, head])
+        corners, feet = np.tile(corners, (2, 1, 1)), np.tile(feet, (2, 1, 1))
+        corners[replaced] = np.tile(middles, (2, 1))
+        feet[replaced] = np.tile(self._project(middles)[0], (2, 1))
+        simplices = np.arange(2 * count * size).reshape(-1, size)
+        reach = float(self.world.reach)
+        bounds = _bounds(corners.reshape(-1, n), feet.reshape(-1, n), simplices, reach)
+        return _Pieces(corners, feet, bounds)
+
+
+@njit(cache=True)
+def _bounds(points: Floats, feet: Floats, simplices: Ints, reach: float) -> Floats:
+    """For each simplex, a bound on the distance to M of all its points: the better of two.
+
+    Far from M: the distance to one foot is convex, so it is largest at a corner.
+
+    Near M: Σ λ_i·x_i is within Σ λ_i·|x_i − p_i| of Σ λ_i·p_i. That is within R − √(R² − v) of M,
+    where R is the reach and v the variance of the feet p_i under λ. For any centre c, v is at most
+    Σ λ_i·|p_i − c|², which makes the sum linear in λ and so largest at a corner. Frank–Wolfe steps
+    choose c.
+    """
+    size = simplices.shape[1]
+    bounds = np.empty(len(simplices))
+    squares, offsets, pulls = np.empty((size, size)), np.empty(size), np.empty(size)
+    for s in range(len(simplices)):
+        bound, longest = np.inf, 0.0
+        for a in range(size):
+            farthest, pulls[a] = 0.0, 0.0
+            for b in range(size):
+                between, across = 0.0, 0.0
+                for c in range(points.shape[1]):
+                    foot = feet[simplices[s, a], c]
+                    between += (feet[simplices[s, b], c] - foot) ** 2
+                    across += (points[simplices[s, b], c] - foot) ** 2
+                squares[a, b] = between
+                pulls[a] += between / size
+                longest, farthest = max(longest, between), max(farthest, across)
+                if a == b:
+                    offsets[a] = np.sqrt(across)
+            bound = min(bound, np.sqrt(farthest))
+        most_variance = longest * (size - 1) / (2 * size)
+        if most_variance < reach * reach:
+            slope = 1 / (reach + np.sqrt(reach * reach - most_variance))
+            # With c = Σ μ_i·p_i: pulls[a] = Σ μ_i·|p_a − p_i|², and |p_a − c|² = pulls[a] − variance.
+            variance, offset = 0.0, 0.0
+            for a in range(size):
+                variance += pulls[a] / (2 * size)
+                offset += offsets[a] / size
+            for _ in range(_STEPS):
+                top = 0
+                for a in range(size):
+                    if offsets[a] + slope * pulls[a] > offsets[top] + slope * pulls[top]:
+                        top = a
+                away = pulls[top] - variance
+                bound = min(bound, offsets[top] + slope * away)
+                gain = offsets[top] - offset + slope * (away - variance)
+                if gain <= 0 or away <= 0:
+                    break
+                step = min(1.0, gain / (2 * slope * away))
+                variance = (1 - step) * (variance + step * away)
+                offset += step * (offsets[top] - offset)
+                for a in range(size):
+                    pulls[a] += step * (squares[a, top] - pulls[a])
+        bounds[s] = bound
+    return bounds
