@@ -2,12 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry import Ball, Floats, Ints
+
+# Newton's last step, in reaches. Points are then exact to rounding, and weights to about this.
+GRAPH_TOLERANCE = 1e-8
+# Newton needs five steps from half the reach. More help only where rounding hides the tolerance.
+GRAPH_STEPS = 12
+# Draws tried at once, which bounds the memory that their Jacobians take.
+SAMPLE_BATCH = 1 << 15
 
 
 class PatchPoints(NamedTuple):
@@ -82,7 +90,23 @@ class World(ABC):
         `offsets` (b, m, d) are tangent coordinates, no longer than half the reach. Returns the
         (b, m, n) points of M above them, and the (b, m) probability per unit of offset.
         """
-        raise NotImplementedError
+        b, m, d = offsets.shape
+        goals = offsets.reshape(b * m, d)
+        points = (feet.points[:, None] + offsets @ feet.tangents).reshape(b * m, self.n)
+        weights = np.empty(b * m)
+        active = np.arange(b * m)
+        for _ in range(GRAPH_STEPS):
+            if not len(active):
+                break
+            found = self.nearest(points[active])
+            planes = feet.tangents[active // m]
+            shadows = np.einsum("mdn,mn->md", planes, found.points - feet.points[active // m])
+            tilts = planes @ found.tangents.mT
+            steps = np.linalg.solve(tilts, (goals[active] - shadows)[..., None])
+            points[active] = found.points + (steps * found.tangents).sum(axis=1)
+            weights[active] = found.density / np.abs(np.linalg.det(tilts))
+            active = active[np.abs(steps).max(axis=(1, 2)) > GRAPH_TOLERANCE * self.reach]
+        return points.reshape(b, m, self.n), weights.reshape(b, m)
 
     @property
     def background(self) -> "World":
@@ -90,8 +114,24 @@ class World(ABC):
         return self
 
     def sample(self, m: int, rng: np.random.Generator) -> Floats:
-        """(m, n) independent draws."""
-        raise NotImplementedError
+        """(m, n) independent draws, exact by rejection."""
+        ceilings = self._weight_ceilings
+        total = ceilings.sum()
+        draws = [np.empty((0, self.n))]
+        while (missing := m - sum(map(len, draws))) > 0:
+            tries = min(int(1.1 * missing * total) + 8, SAMPLE_BATCH)
+            patch = rng.choice(self.patches, tries, p=ceilings / total)
+            found = self.at(patch, rng.random((tries, self.d)))
+            kept = rng.random(tries) * ceilings[patch] < found.weights
+            draws.append(found.points[kept][:missing])
+        return np.concatenate(draws)
+
+    @cached_property
+    def _weight_ceilings(self) -> Floats:
+        """An upper bound on each patch's weights, by Hadamard's inequality."""
+        low = np.zeros((self.patches, self.d))
+        speeds = self.derivative_bounds(np.arange(self.patches), low, low + 1).first
+        return self.density_range[1] * speeds.prod(axis=1)
 
     def project(self, points: ArrayLike) -> Floats:
         """The nearest point of M to each of (m, n) points."""
@@ -103,7 +143,9 @@ class World(ABC):
 
     def moved(self, v: ArrayLike) -> "World":
         """This world translated by `v`."""
-        raise NotImplementedError
+        from .placement import Embedded
+
+        return Embedded(self, np.eye(self.n), np.asarray(v, float))
 
     def bumped(self, centres: ArrayLike, vectors: ArrayLike, width: float) -> "World":
         """This world pushed through x + Σ (1 − |x − p_i|²/width²)₊³ · v_i.

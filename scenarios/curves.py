@@ -1,0 +1,34 @@
+"""The built-in smooth curves."""
+
+import numpy as np
+
+from sqgame.errors import BadInput
+from sqgame.geometry import Floats
+from sqgame.worlds.formula import Formula
+
+
+def circle() -> Formula:
+    """A circle of radius 2."""
+    return Formula(lambda t: 2 * np.hstack([np.cos(t), np.sin(t), 0 * t]), periods=2 * np.pi)
+
+
+def trefoil() -> Formula:
+    """The trefoil knot, wound on a torus."""
+
+    def knot(t: Floats) -> Floats:
+        ring = 2 + np.cos(3 * t)
+        return np.hstack([ring * np.cos(2 * t), ring * np.sin(2 * t), np.sin(3 * t)])
+
+    return Formula(knot, periods=2 * np.pi)
+
+
+def wave(ambient: int = 3) -> Formula:
+    """A trigonometric curve that spans every ambient dimension."""
+    if ambient < 2:
+        raise BadInput("The wave needs at least 2 dimensions. Use --ambient 2 or more.")
+    harmonics, sine = np.divmod(np.arange(2, ambient + 2), 2)
+    # Each harmonic bends the curve as much as the first, so the reach falls only as 1/√n.
+    amplitudes = 2 / harmonics**2
+    return Formula(
+        lambda t: amplitudes * np.cos(harmonics * t - sine * np.pi / 2), periods=2 * np.pi
+    )

@@ -1,0 +1,61 @@
+"""A shape given by a vectorised parametrisation."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import BadInput
+from .charts import Chart, Map, fit_chart
+from .piecewise import Piecewise
+
+
+class Formula(Piecewise):
+    """The world that `fn` traces, mapping (m, d) parameters to (m, n) points.
+
+    Give `periods`, one for each parameter, which then runs from 0 to its period; or `charts` that
+    tile the shape, each a box `(low, high)` for `fn`, or `(map, low, high)` with its own map.
+    Edges may be glued in any way, or shrink to poles. `density` maps (m, n) points to (m,)
+    positive values, per unit of volume and up to a factor.
+
+    The functions are fitted by polynomials here, and never called again. Raises BadInput unless
+    they give a smooth, closed, connected shape that does not meet itself.
+
+    >>> ellipse = Formula(lambda t: np.hstack([2 * np.cos(t), np.sin(t)]), periods=2 * np.pi)
+    >>> ellipse.reach
+    0.5
+    """
+
+    def __init__(
+        self,
+        fn: Map | None = None,
+        periods: ArrayLike | None = None,
+        *,
+        charts: Iterable[tuple[ArrayLike, ArrayLike] | tuple[Map, ArrayLike, ArrayLike]]
+        | None = None,
+        density: Map | None = None,
+    ) -> None:
+        if periods is not None and charts is None:
+            charts = [(np.zeros(np.shape(periods)), periods)]
+        elif periods is not None or not isinstance(charts, Iterable):
+            raise BadInput("Give a formula either its periods or a list of charts.")
+        fits = [fit_chart(_chart(entry, fn), density) for entry in charts]
+        dimensions = {(fit.points.ndim - 2, fit.points.shape[-1]) for fit in fits}
+        if len(dimensions) != 1:
+            raise BadInput(
+                "Give at least one chart, all with the same numbers of parameters and "
+                f"coordinates. These have {sorted(dimensions)}."
+            )
+        points, values, trust = map(np.concatenate, zip(*fits, strict=True))
+        super().__init__(points, None if density is None else values, "The formula", trust)
+
+
+def _chart(entry: object, fn: Map | None) -> Chart:
+    match entry:
+        case (own, low, high) if callable(own):
+            return Chart(own, low, high)
+        case (low, high) if callable(fn):
+            return Chart(fn, low, high)
+    raise BadInput(
+        "A formula needs a function, and each chart must be (low, high) or (function, low, high)."
+    )

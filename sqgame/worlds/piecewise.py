@@ -1,0 +1,162 @@
+"""The world whose patches are polynomials, which formulas and splines both become."""
+
+from copy import copy
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ..geometry import Floats, Ints
+from .measures import Spots, cover, diameter_of, highest, integral, patch_sides, survey, volume_of
+from .patchwork import Patchwork
+from .reach import Reach, orthonormal, reach_of
+from .soundness import check_reach, check_seams
+from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
+
+# Seeds per reach. The nearest seed is then on the foot's own sheet up to 0.9 of the reach.
+SEED_FINENESS = 3
+# Seeds that are tried where the nearest one may mislead.
+SECOND_TRIES = 8
+# Tangents are read this far inside a patch, in u, where its edge is a pole.
+INSET = 1e-6
+# Samples in which the extremes of a density are first sought.
+DENSITY_SAMPLES = 4096
+
+
+class Piecewise(World):
+    """The world whose patches are the polynomials through `points`.
+
+    `points` has shape (patches, k, ..., k, n), with d ≤ 3 middle axes, and holds each patch's
+    values on the grid of `polynomials.nodes(k)`. The patches may come in any order and
+    orientation. `density`, of shape (patches, k, ..., k), is per unit of volume and up to a
+    factor. `trust` is that of `reach_of`. Raises BadInput, calling the shape `name`, unless the
+    patches tile a smooth closed connected manifold once. `limit` says what bounds the reach.
+    """
+
+    limit: Reach
+
+    def __init__(
+        self,
+        points: Floats,
+        density: Floats | None = None,
+        name: str = "The shape",
+        trust: Floats | None = None,
+    ) -> None:
+        self.patches, self.d, self.n = len(points), points.ndim - 2, points.shape[-1]
+        flat = points.reshape(-1, self.n)
+        # Work about the shape's own centre, so that one far from the origin keeps its digits.
+        centre = (flat.min(axis=0) + flat.max(axis=0)) / 2
+        self._patchwork = Patchwork(points - centre, density)
+        self._origin, self._scale = np.zeros(self.n), 1.0
+        middles = np.full((self.patches, self.d), 0.5)
+        self._pole_weights = INSET * self._patchwork.at(np.arange(self.patches), middles).weights
+        seams = self._patchwork.seams()
+        check_seams(self._patchwork, seams, centre, name)
+        self._doors = self._patchwork.doors(seams)
+        limit = reach_of(self, trust)
+        self.limit = limit._replace(point=limit.point + centre)
+        self.reach, self.diameter = limit.value, diameter_of(self)
+        check_reach(self.limit, self.diameter, name)
+        self._measure_density()
+        self._seeds = cover(patch_sides(self), self.reach / SEED_FINENESS)
+        self._tree = KDTree(self.at(*self._seeds).points)
+        self._origin = centre
+
+    def _measure_density(self) -> None:
+        mass = integral(self, lambda found: found.weights)
+        self._scale = 1 / mass
+        if self._patchwork.uniform:
+            self.volume, self.density_lipschitz = mass, 0.0
+            self.density_range = (self._scale, self._scale)
+            return
+        self.volume = volume_of(self)
+        spots = survey(self, DENSITY_SAMPLES)
+        self.density_range = (
+            -highest(self, lambda s: -self._feet(s).density, spots)[0],
+            highest(self, lambda s: self._feet(s).density, spots)[0],
+        )
+        self.density_lipschitz = highest(self, self._density_slopes, spots)[0]
+
+    def _density_slopes(self, spots: Spots) -> Floats:
+        """(m,) lengths of the density's gradient along M, by central differences."""
+        step = 1e-3
+        u = np.clip(spots.u, step, 1 - step)
+        rises = [
+            self._feet(Spots(spots.patch, u + move)).density
+            - self._feet(Spots(spots.patch, u - move)).density
+            for move in step * np.eye(self.d)
+        ]
+        slopes = np.stack(rises, axis=1)[..., None] / (2 * step)
+        return np.linalg.norm(
+            np.linalg.pinv(self.at(spots.patch, u).jacobians) @ slopes, axis=(1, 2)
+        )
+
+    def at(self, patch: Ints, u: Floats) -> PatchPoints:
+        points, jacobians, weights = self._patchwork.at(patch, u)
+        points += self._origin
+        weights *= self._scale
+        return PatchPoints(points, jacobians, weights)
+
+    def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
+        second = self._patchwork.second[patch]
+        jacobians = self._patchwork.at(patch, (low + high) / 2).jacobians
+        speeds = np.sqrt(np.einsum("mdn,mdn->md", jacobians, jacobians))
+        speeds += np.einsum("mij,mj->mi", second, (high - low) / 2)
+        return DerivativeBounds(np.minimum(speeds, self._patchwork.first[patch]), second)
+
+    def nearest(self, points: Floats) -> Feet:
+        targets = points - self._origin
+        ceilings, seeds = self._tree.query(targets)
+        spots, settled = self._patchwork.descend(targets, self._seeds.take(seeds), self._doors)
+        feet = self._feet(spots)
+        gaps = np.linalg.norm(feet.points - targets, axis=1)
+        rival = np.abs(gaps / self.reach - 1) < 0.1
+        doubtful = np.flatnonzero(
+            ~settled | (gaps > ceilings + GRAPH_TOLERANCE * self.reach) | rival
+        )
+        if len(doubtful):
+            for array, better in zip(feet, self._search(targets[doubtful]), strict=True):
+                array[doubtful] = better
+        return feet._replace(points=feet.points + self._origin)
+
+    def _search(self, targets: Floats) -> Feet:
+        """The best feet reached from several seeds, and never worse than the nearest seed."""
+        ceilings, seeds = self._tree.query(targets, min(SECOND_TRIES, self._tree.n))
+        starts = self._seeds.take(seeds.ravel())
+        spots, gaps = self._patchwork.best_descent(targets, starts, self._doors)
+        lost = ~(gaps <= ceilings[:, 0])
+        spots.patch[lost], spots.u[lost] = self._seeds.take(seeds[lost, 0])
+        return self._feet(spots)
+
+    def _feet(self, spots: Spots) -> Feet:
+        """The feet at `spots`, about the centre."""
+        points, jacobians, weights = self._patchwork.at(*spots)
+        poles = np.flatnonzero(weights < self._pole_weights[spots.patch])
+        if len(poles):
+            inset = np.clip(spots.u[poles], INSET, 1 - INSET)
+            _, jacobians[poles], weights[poles] = self._patchwork.at(spots.patch[poles], inset)
+        tangents = orthonormal(jacobians)
+        density = np.full(len(points), self._scale)
+        if not self._patchwork.uniform:
+            density *= weights / np.einsum("mdn,mdn->md", tangents, jacobians).prod(axis=1)
+        return Feet(points, tangents, density)
+
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        centres = feet.points - self._origin
+        starts = self._seeds.take(self._tree.query(centres)[1])
+        points, weights = self._patchwork.graph(
+            self._doors, GRAPH_TOLERANCE * self.reach, starts, centres, feet.tangents, offsets
+        )
+        points += self._origin
+        weights *= self._scale
+        if np.isnan(weights.sum()):
+            ball, node = np.nonzero(np.isnan(weights))
+            again = super().graph(Feet(*(part[ball] for part in feet)), offsets[ball, node, None])
+            points[ball, node], weights[ball, node] = again[0][:, 0], again[1][:, 0]
+        return points, weights
+
+    def moved(self, v: ArrayLike) -> World:
+        moved = copy(self)
+        moved._origin = self._origin + np.asarray(v, float)
+        moved.limit = self.limit._replace(point=self.limit.point + np.asarray(v, float))
+        return moved
