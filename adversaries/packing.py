@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from sqgame.game.adversary import LEEWAY, Adversary, Ask
 from sqgame.game.floors import Bumps, Translations, largest_family
 from sqgame.game.packings import packed_centres, unit_normals
-from sqgame.geometry import Floats
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 
-from .rounding import round_to_grid
+from .rounding import Rounding
 
 
-class Packing(Adversary):
+class Packing(Rounding):
     """Stands by a random member of the family that witnesses the floor, and rounds its means.
 
     Rounded answers carry few bits each, and the learner needs enough of them to tell the members
@@ -31,6 +29,3 @@ class Packing(Adversary):
                 target = length * direction / np.linalg.norm(direction)
                 return [world.moved(target - world.sample(1, rng)[0])]
         return [world]
-
-    def answer(self, ask: Ask) -> Floats:
-        return round_to_grid(ask.mean, LEEWAY * self.rules.tau)

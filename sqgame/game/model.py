@@ -6,6 +6,7 @@ import numpy as np
 
 from ..protocol import Rules
 from ..worlds.bump_map import Regularity
+from ..worlds.integration.cells import whole_patches
 from ..worlds.world import World
 
 SLACK = 1e-9
@@ -14,7 +15,7 @@ SLACK = 1e-9
 STEEPEST = 0.2
 """The steepest bump whose density stays within 1.25 times the base's."""
 
-MOST_CELLS = 20_000
+MOST_CELLS = 100_000
 """The search for the farthest point ends when more cells than this lie along the ball's edge."""
 
 
@@ -74,23 +75,18 @@ def _origin_tolerance(rules: Rules) -> float:
 
 def _beyond(world: World, radius: float) -> float | None:
     """The norm of some point of M outside B(0, radius), found by halving the patches' cells."""
-    patch = np.arange(world.patches)
-    low, high = np.zeros((world.patches, world.d)), np.ones((world.patches, world.d))
-    while True:
-        points, jacobians, _ = world.at(patch, (low + high) / 2)
+    cells = whole_patches(world)
+    while 0 < len(cells.patch) <= MOST_CELLS + 2**world.d * world.patches:
+        half = cells.size / 2
+        points, jacobians, _ = world.at(cells.patch, cells.low + half)
         norms = np.linalg.norm(points, axis=1)
         if not norms.max() <= radius:
             return float(norms.max())
-        first, second = world.derivative_bounds(patch, low, high)
-        half = (high - low) / 2
-        # |x + step|² to first order in the cell, with the rest bounded.
+        second = world.derivative_bounds(cells.patch, cells.low, cells.low + cells.size).second
+        # |x + step|² to first order over each cell, with the rest bounded.
         rise = (np.abs(np.einsum("mdn,mn->md", jacobians, points)) * half).sum(axis=1)
         curve = np.einsum("mi,mij,mj->m", half, second, half)
-        steps = first * half
-        open_ = norms**2 + 2 * rise + norms * curve + steps.sum(axis=1) ** 2 > radius**2
-        if not 0 < open_.sum() <= max(MOST_CELLS, world.patches):
-            return None
-        patch, low, high = patch[open_], low[open_], high[open_]
-        cut = half[open_] * np.eye(world.d)[steps[open_].argmax(axis=1)]
-        patch = np.concatenate([patch, patch])
-        low, high = np.concatenate([low, low + cut]), np.concatenate([high - cut, high])
+        cells = cells.take(
+            norms**2 + 2 * rise + norms * curve + cells.radii**2 > radius**2
+        ).halved()
+    return None

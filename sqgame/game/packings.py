@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..geometry import Floats
 from ..protocol import Rules
-from ..worlds.bump_map import principal_axes
+from ..worlds.bump_map import spanning_axes
 from ..worlds.world import World
 from .comparison import largest_mass
 
@@ -33,8 +33,7 @@ def packed_centres(world: World, rules: Rules, width: float, rng: np.random.Gene
     draws = math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
     points = free_points(world, rules, width, draws, rng)
     points = points[np.argsort(np.linalg.norm(points - points[0], axis=1))]
-    # Projecting can only bring points closer, so the axes of a few of them are safe for all.
-    tree = KDTree(points @ principal_axes(points[:: 1 + len(points) // 1024]))
+    tree = KDTree(points @ spanning_axes(points))
     free, taken = np.ones(len(points), dtype=bool), []
     for index in range(len(points)):
         if free[index]:

@@ -10,7 +10,7 @@ from ..game import floors
 from ..game.floors import Bumps, Translations
 from ..game.result import FORMAT_VERSION
 from ..protocol import Rules
-from .scenario import build
+from .scenario import describe
 from .settings import settings_from
 
 
@@ -119,7 +119,7 @@ class Bound:
 
 def bound(scenario: str | PathLike[str], **scenario_keys: Any) -> Bound:
     """The floors of a scenario, which is given as to `play`. Raises BadInput as `play` does."""
-    built = build(settings_from(scenario, scenario_keys))
+    built = describe(settings_from(scenario, scenario_keys))
     world, rules = built.world, built.rules
     return Bound(
         scenario=built.name,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
+from ..geometry.axes import principal_axes
 from .world import World
 
 SLOPE = 1.718
@@ -49,13 +50,14 @@ def bumped_regularity(base: World, height: float, width: float) -> Regularity:
     )
 
 
-def principal_axes(points: Floats) -> Floats:
+def spanning_axes(points: Floats) -> Floats:
     """(n, k) orthonormal columns that span the differences of (m, n) points, with k ≥ 1.
 
     A k-d tree is quick in these coordinates, however the points were turned in R^n.
     """
-    _, spreads, axes = np.linalg.svd(points - points[0], full_matrices=False)
-    return axes[: max(1, np.count_nonzero(spreads > 1e-9 * spreads[0]))].T
+    axes = principal_axes(points).T
+    spreads = np.ptp(points @ axes, axis=0)
+    return axes[:, (spreads > 1e-9 * spreads.max()) | (np.arange(len(axes)) == 0)]
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -68,7 +70,7 @@ class BumpMap:
 
     def __init__(self, centres: Floats, vectors: Floats, width: float) -> None:
         self.centres, self.vectors, self.width = centres, vectors, width
-        self._axes = principal_axes(centres)
+        self._axes = spanning_axes(centres)
         self._tree = KDTree(centres @ self._axes)
 
     def closest_pair(self) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry import Ball, Floats, Ints
 from .bump_map import CURVATURE, SLOPE, BumpMap, bumped_regularity, dot
+from .bump_volume import added_volume
 from .world import DerivativeBounds, Feet, PatchPoints, World
 
 OFF_MANIFOLD = 1e-2
@@ -78,8 +79,6 @@ class Bumped(World):
 
     @cached_property
     def volume(self) -> float:  # type: ignore[override]
-        from .bump_volume import added_volume
-
         return self.base.volume + added_volume(self.base, self.map)
 
     def sample(self, m: int, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,38 @@
+"""The volume that bumps add to a world."""
+
+import numpy as np
+
+from ..geometry import Floats
+from .bump_map import BumpMap
+from .integration.cells import Cells, whole_patches
+from .integration.rules import cube_rule
+from .world import World
+
+FLOATS_AT_ONCE = 1 << 20
+"""Keeps the Jacobians of one batch of cells to 8 MB."""
+
+
+def added_volume(base: World, bumps: BumpMap) -> float:
+    """∫(J − 1) over M, on cells less than half a bump across."""
+    cells, total = whole_patches(base), 0.0
+    step = 1 + FLOATS_AT_ONCE // (len(cube_rule(base.d).nodes) * base.d * base.n)
+    while len(cells.patch):
+        cells = cells.take(bumps.touched(cells.centres(base), cells.radii)[0])
+        small = cells.sides.max(axis=1) <= bumps.width / 2
+        done = cells.take(small)
+        for first in range(0, len(done.patch), step):
+            total += _over_cells(base, bumps, done.take(slice(first, first + step)))
+        cells = cells.take(~small).halved()
+    return total
+
+
+def _over_cells(base: World, bumps: BumpMap, cells: Cells) -> float:
+    rule = cube_rule(base.d)
+    u = cells.low[:, None] + cells.size[:, None] * rule.nodes
+    points, jacobians, _ = base.at(cells.patch.repeat(u.shape[1]), u.reshape(-1, base.d))
+    added = _volumes(bumps.push(points, jacobians)[1]) - _volumes(jacobians)
+    return float(cells.size.prod(axis=1) @ added.reshape(u.shape[:2]) @ rule.weights)
+
+
+def _volumes(frames: Floats) -> Floats:
+    return np.sqrt(np.abs(np.linalg.det(frames @ frames.mT)))
