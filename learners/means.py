@@ -1,0 +1,50 @@
+"""The mean of a vector-valued function, to within a constant times τ (Lemma 2.1)."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeAlias
+
+from sqgame.geometry import Floats, Region
+from sqgame.protocol import Query, Routine
+
+from .kashin import LEVEL, KashinFrame
+
+
+class Coordinates:
+    """A query for each coordinate, which errs by at most `level`·τ = √k·τ."""
+
+    def __init__(self, k: int) -> None:
+        self.size = k
+        self.level = math.sqrt(k)
+
+    def encode(self, vectors: Floats) -> Floats:
+        return vectors
+
+    def decode(self, values: Floats) -> Floats:
+        return values
+
+
+Code: TypeAlias = Coordinates | KashinFrame
+
+
+@lru_cache(maxsize=32)
+def code_for(k: int) -> Code:
+    """The more precise way to ask for a mean in the unit ball of R^k."""
+    return Coordinates(k) if k <= LEVEL**2 else KashinFrame(k)
+
+
+def vector_mean(
+    fn: Callable[[Floats], Floats],
+    k: int,
+    within: Region | None = None,
+    smooth: bool = False,
+    label: str = "vector mean",
+) -> Routine[Floats]:
+    """The (k,) mean of `fn`, which maps (m, n) points into the unit ball of R^k.
+
+    One round of at most 2k queries. The Euclidean error is at most min(√k, 4.5)·τ.
+    """
+    code = code_for(k)
+    answers = yield Query(lambda x: code.encode(fn(x)), within, smooth, label)
+    return code.decode(answers[None])[0]

@@ -1,0 +1,25 @@
+"""The baseline against which the paper's tangent queries are measured."""
+
+from functools import partial
+
+import numpy as np
+
+from sqgame.geometry import Floats
+from sqgame.protocol import Routine, Rules
+
+from .projection import project
+from .tangents import EntrySensor, tangent
+from .walker import Walker
+from .walking import Net, walk
+
+ROUND_QUERIES = 2**22
+"""A round of this many answers is 32 MB. At high n a whole front would be gigabytes."""
+
+
+class Naive(Walker):
+    """The paper's walk, with every entry of each covariance asked for: 2n² queries a tangent."""
+
+    def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
+        sensor = EntrySensor(rules.n, rules.d)
+        width = max(1, ROUND_QUERIES // sensor.frame.size)
+        return (yield from walk(rules, seed, project, partial(tangent, sensor=sensor), width=width))

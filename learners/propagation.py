@@ -1,0 +1,31 @@
+"""The paper's learner."""
+
+from functools import partial
+
+import numpy as np
+
+from sqgame.geometry import Floats
+from sqgame.protocol import Routine, Rules
+
+from .projection import project
+from .recovery import SOLVERS
+from .tangents import PauliSensor, tangent
+from .walker import Walker
+from .walking import Net, walk
+
+
+class Propagation(Walker):
+    """The paper's learner: a walk, with tangents recovered from O(dn) Pauli queries.
+
+    It reaches ε ~ τ^(2/(d+1)). `solver` is "fast", or "cvxpy" for the reference solution of the
+    same nuclear-norm program.
+    """
+
+    def __init__(self, solver: str = "fast") -> None:
+        if solver not in list(SOLVERS):
+            raise ValueError(f"Unknown solver {solver!r}. Choose from: {', '.join(SOLVERS)}.")
+        self.solver = solver
+
+    def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
+        sensor = PauliSensor(rules.n, rules.d, rng, SOLVERS[self.solver])
+        return (yield from walk(rules, seed, project, partial(tangent, sensor=sensor)))

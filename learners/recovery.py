@@ -1,0 +1,98 @@
+"""Low-rank recovery (D.5): minimise ‖X‖_* subject to ‖measurements − L(X)‖ ≤ noise.
+
+Each solver takes the Pauli sample L, its (q,) measurements and the noise bound, and returns the
+symmetric minimiser as (r,) eigenvalues and (k, r) eigenvectors.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from sqgame.geometry import Floats
+
+from .pauli import PauliSample
+
+Spectrum: TypeAlias = tuple[Floats, Floats]
+Solver: TypeAlias = Callable[[PauliSample, Floats, float], Spectrum]
+
+FIRST_RANK = 6
+"""Room for a tangent space and the main directions of curvature. It doubles if that is short."""
+
+STRIDE = 0.7
+"""The gradient step. L stretches low-rank matrices by under √2, and longer steps oscillate."""
+
+TOLERANCE = 0.01
+"""Iteration stops when a step moves X by this share of the noise bound."""
+
+MAX_ITERATIONS = 300
+"""Legal answers need a few tens. This bounds the time spent on useless ones."""
+
+
+def solve_with_cvxpy(sample: PauliSample, measurements: Floats, noise: float) -> Spectrum:
+    """The reference: the program as the paper states it, handed to SCS."""
+    import cvxpy as cp
+
+    size = float(np.linalg.norm(measurements))  # SCS's tolerances suit data of order 1
+    matrix = cp.Variable((sample.k, sample.k), symmetric=True)
+    misfit = measurements / size - sample.as_matrix() @ cp.vec(matrix, order="C")
+    program = cp.Problem(cp.Minimize(cp.normNuc(matrix)), [cp.norm(misfit) <= noise / size])
+    program.solve(solver=cp.SCS)
+    return np.linalg.eigh(size * np.asarray(matrix.value))
+
+
+def solve_fast(sample: PauliSample, measurements: Floats, noise: float) -> Spectrum:
+    """Proximal gradient descent, with the threshold steered until the misfit equals `noise`.
+
+    Only the leading eigenvectors are tracked, and more are taken on until the last of them is
+    thresholded away: then the fixed point meets the program's optimality conditions. A complete
+    sample is an isometry, and one thresholding solves it exactly.
+    """
+    gradient = sample.adjoint(measurements)
+    if sample.complete:
+        values, vectors = np.linalg.eigh(gradient)
+        return _shrunk(values, _threshold(values, noise**2)), vectors
+    matrix = np.zeros_like(gradient)
+    rank, threshold, stride = FIRST_RANK, 0.0, STRIDE
+    vectors = gradient[:, :rank]
+    misfit = float(measurements @ measurements)
+    for _ in range(MAX_ITERATIONS):
+        values, vectors = _leading(matrix + stride * gradient, vectors, rank)
+        # Were L an isometry, the squared misfit would change as the part shaved off does.
+        shaved = np.minimum(np.abs(values), threshold) / stride
+        threshold = stride * _threshold(values / stride, shaved @ shaved + noise**2 - misfit)
+        values = _shrunk(values, threshold)
+        previous, matrix = matrix, (vectors * values) @ vectors.T
+        residual = measurements - sample.apply(matrix)
+        gradient, misfit = sample.adjoint(residual), float(residual @ residual)
+        if np.linalg.norm(matrix - previous) <= TOLERANCE * stride * noise:
+            if not values.all() or rank >= sample.k:
+                break
+            rank, stride = 2 * rank, stride / 2
+    return values, vectors
+
+
+def _leading(matrix: Floats, guess: Floats, rank: int) -> Spectrum:
+    """The `rank` eigenpairs largest in size, by Rayleigh–Ritz on a Krylov space of `guess`."""
+    once = matrix @ guess
+    basis = np.linalg.qr(np.hstack([guess, once, matrix @ once])).Q
+    values, vectors = np.linalg.eigh(basis.T @ matrix @ basis)
+    largest = np.argsort(-np.abs(values))[:rank]
+    return values[largest], basis @ vectors[:, largest]
+
+
+def _threshold(values: Floats, shaved: float) -> float:
+    """The θ at which Σ min(|value|, θ)² = `shaved`, or the nearest that there is."""
+    squares = np.sort(values**2)
+    below = np.cumsum(squares) - squares
+    # The sum is concave and piecewise linear in θ², so its inverse is the largest of the pieces.
+    square = ((shaved - below) / np.arange(len(squares), 0, -1)).max()
+    return math.sqrt(min(max(square, 0.0), squares[-1]))
+
+
+def _shrunk(values: Floats, threshold: float) -> Floats:
+    return np.sign(values) * np.maximum(np.abs(values) - threshold, 0)
+
+
+SOLVERS: dict[str, Solver] = {"fast": solve_fast, "cvxpy": solve_with_cvxpy}

@@ -1,0 +1,50 @@
+"""The lengths that the rules imply. The paper's rates, with constants that can be played."""
+
+import math
+
+from sqgame.protocol import Rules
+
+STEP = 1.2
+"""In units of √(ε·reach). The widest simplices then sag by about two thirds of ε."""
+
+LONGEST_STEP = 0.35
+"""In reaches. A longer step can leave M by more than a projection's ball takes in."""
+
+WIDEST_BALL = 0.9
+"""In reaches. A ball narrower than the reach meets M in one piece."""
+
+
+def unit_ball_volume(d: int) -> float:
+    """The paper's ω_d."""
+    return math.pi ** (d / 2) / math.gamma(d / 2 + 1)
+
+
+def least_mass(rules: Rules, radius: float) -> float:
+    """The mass of a flat disc at the lowest density: about the least in a ball centred on M."""
+    return rules.f_min * unit_ball_volume(rules.d) * radius**rules.d
+
+
+def radius_holding(rules: Rules, mass: float) -> float:
+    """The inverse of `least_mass`."""
+    return (mass / least_mass(rules, rules.reach)) ** (1 / rules.d) * rules.reach
+
+
+def balanced_radius(rules: Rules) -> float:
+    """The paper's h ~ τ^(1/(d+1)), where the bias h²/reach meets the noise h·τ/(f·h^d)."""
+    return (rules.tau * rules.reach / rules.f_min) ** (1 / (rules.d + 1))
+
+
+def step_length(rules: Rules) -> float:
+    """The walk's Δ."""
+    return min(STEP * math.sqrt(rules.eps * rules.reach), LONGEST_STEP * rules.reach)
+
+
+def projection_radius(rules: Rules) -> float:
+    """Over half a step, so that the ball about a candidate always reaches well into M."""
+    return min(max(0.6 * step_length(rules), balanced_radius(rules)), WIDEST_BALL * rules.reach)
+
+
+def tangent_radius(rules: Rules) -> float:
+    """Wider than a projection's, since a tilt costs the walk far less than an offset does."""
+    wanted = max(1.4 * step_length(rules), 2 * balanced_radius(rules))
+    return max(min(wanted, rules.reach / 2), projection_radius(rules))

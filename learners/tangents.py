@@ -1,0 +1,115 @@
+"""Tangent spaces by local principal components (Theorem 4.2, appendix D)."""
+
+import math
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+
+from sqgame.geometry import Ball, Floats
+from sqgame.protocol import Query, Routine, Rules
+
+from .kashin import KashinFrame
+from .means import Code, Coordinates
+from .pauli import PauliSample
+from .recovery import Solver, solve_fast
+from .scales import tangent_radius
+
+OVERSAMPLING = 8
+"""Pauli measurements for each of the d·k unknowns: enough against worst-case noise to k = 256."""
+
+NEARLY_ALL = 0.9
+"""A sample with this share of all Paulis is completed, since recovery is then one formula."""
+
+LARGEST_DIRECT_SIDE = 16
+"""Up to this k, a query for each Pauli errs by under 3τ in all, which no Kashin frame beats."""
+
+STRETCH = 1.4
+"""The most by which a random sample of Paulis lengthens a matrix of rank one."""
+
+NOISE_RANGE = (1e-4, 0.25)
+"""The noise bound, over the measurements' norm. Less only slows the solver; more erases X."""
+
+
+class Sensor(Protocol):
+    """A way to ask for the covariance of points in the unit ball."""
+
+    def measure(self, offsets: Floats) -> Floats:
+        """The query's values at (m, n) offsets."""
+
+    def directions(self, answers: Floats, tau: float) -> Floats:
+        """The covariance's (d, n) leading eigenvectors, from the means of those values."""
+
+
+class EntrySensor:
+    """The vector mean of all n² entries, in 2n² queries."""
+
+    def __init__(self, n: int, d: int) -> None:
+        self.n, self.d = n, d
+        self.frame = KashinFrame(n * n)
+
+    def measure(self, offsets: Floats) -> Floats:
+        products = np.einsum("mi,mj->mij", offsets, offsets)
+        return self.frame.encode(products.reshape(len(offsets), self.n**2))
+
+    def directions(self, answers: Floats, tau: float) -> Floats:
+        covariance = self.frame.decode(answers[None]).reshape(self.n, self.n)
+        return np.linalg.eigh(covariance + covariance.T).eigenvectors[:, -self.d :].T
+
+
+class PauliSensor:
+    """The vector mean of O(dn) Pauli measurements, then nuclear-norm recovery (Lemma D.4)."""
+
+    def __init__(
+        self, n: int, d: int, rng: np.random.Generator, solver: Solver = solve_fast
+    ) -> None:
+        self.d, self.solver = d, solver
+        k = 2 ** math.ceil(math.log2(n))
+        # Padding through a random isometry leaves no tangent aligned with the Paulis.
+        self.padding = np.linalg.qr(rng.standard_normal((k, n))).Q.T.copy()
+        q = OVERSAMPLING * d * k
+        self.sample = PauliSample(k, k * k if q >= NEARLY_ALL * k * (k + 1) / 2 else q, rng)
+        self.code: Code
+        if k <= LARGEST_DIRECT_SIDE:
+            self.code, self.gain = Coordinates(self.sample.q), 1.0
+        else:
+            self.code = KashinFrame(self.sample.q)
+            self.gain = self.sample.scale / (1 if self.sample.complete else STRETCH)
+        self._embedding = self.padding * math.sqrt(self.gain)
+
+    def measure(self, offsets: Floats) -> Floats:
+        return self.code.encode(self.sample.forms(offsets @ self._embedding))
+
+    def directions(self, answers: Floats, tau: float) -> Floats:
+        measurements = self.code.decode(answers[None])[0]
+        size = math.sqrt(measurements @ measurements)
+        if size == 0:
+            return np.eye(self.d, len(self.padding))
+        if self.sample.complete and self.solver is solve_fast:
+            # The minimiser only shrinks this matrix's eigenvalues, so it has the same directions.
+            covariance = self.padding @ self.sample.adjoint(measurements) @ self.padding.T
+            return np.linalg.eigh(covariance).eigenvectors[:, -self.d :].T
+        noise = float(np.clip(self.code.level * tau / size, *NOISE_RANGE))
+        values, vectors = self.solver(self.sample, measurements / size, noise)
+        return np.linalg.qr(self.padding @ vectors[:, np.argsort(values)[-self.d :]]).Q.T
+
+
+@lru_cache(maxsize=8)
+def _default_sensor(n: int, d: int) -> PauliSensor:
+    return PauliSensor(n, d, np.random.default_rng(0))
+
+
+def tangent(
+    point: Floats, rules: Rules, radius: float | None = None, sensor: Sensor | None = None
+) -> Routine[Floats]:
+    """(d, n) orthonormal rows: the leading directions of the distribution in B(point, radius).
+
+    For a point near M their angle to the tangent space is about h/reach + τ/(f·h^d), with h the
+    radius. One round. The default sensor is a fixed draw of Pauli measurements.
+    """
+    ball = Ball(point, tangent_radius(rules) if radius is None else radius)
+    chosen = sensor or _default_sensor(rules.n, rules.d)
+    answers = yield Query(
+        lambda x: chosen.measure((x - ball.centre) / ball.radius), ball, True, "tangent"
+    )
+    return chosen.directions(answers, rules.tau)

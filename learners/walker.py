@@ -1,0 +1,31 @@
+"""What the three walking learners share: find a seed, grow a net, triangulate it."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from sqgame.geometry import Floats
+from sqgame.protocol import Estimate, Learner, Routine, Rules
+
+from .seeding import find_seed
+from .triangulation import triangulate
+from .walking import Net, counting_rounds
+
+
+class Walker(Learner):
+    """A learner that differs from the others only in how it grows a net from a seed."""
+
+    @abstractmethod
+    def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
+        """A net of M from a point near it, or None to resign."""
+
+    def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
+        seed, searching = yield from counting_rounds(find_seed(rules))
+        if seed is None:
+            return None
+        net = yield from self.grow(rules, seed, rng)
+        if net is None:
+            return None
+        estimate = triangulate(net.points, net.tangents, rules, rng)
+        estimate.rounds = searching + net.rounds
+        return estimate

@@ -1,0 +1,125 @@
+"""Manifold Propagation (section 3, appendix A): grow a net of M outward from one point."""
+
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from sqgame.geometry import Floats, Ints
+from sqgame.protocol import Routine, Rules, together
+
+from .scales import least_mass, step_length
+from .spacing import SpacedPoints
+
+T = TypeVar("T")
+
+SEPARATION = 0.35
+"""In steps. Vertices are never nearer, whatever the answers; good ones leave them twice as far."""
+
+WIDTH = 4096
+"""The most vertices that share a round, which bounds its memory."""
+
+
+class Site(NamedTuple):
+    """A point near M with its tangent space."""
+
+    point: Floats  # (n,)
+    tangent: Floats  # (d, n): orthonormal rows
+
+
+class Net(NamedTuple):
+    """What a walk found, in the order found."""
+
+    points: Floats  # (V, n)
+    tangents: Floats  # (V, d, n)
+    rounds: Ints  # (V,): the rounds that the walk had used by then
+
+
+Project: TypeAlias = Callable[[Floats, Rules], Routine[Floats | None]]
+Tangent: TypeAlias = Callable[[Floats, Rules], Routine[Floats]]
+Settle: TypeAlias = Callable[[Site], Routine[Site | None]]
+
+
+def walk(
+    rules: Rules,
+    seed: Floats,
+    project: Project,
+    tangent: Tangent,
+    step: float | None = None,
+    width: int = WIDTH,
+) -> Routine[Net]:
+    """The paper's walk from `seed`, with `project(point, rules)` and `tangent(point, rules)`.
+
+    A candidate whose projection is None is dropped. See `propagate` for the rest.
+    """
+
+    def settle(candidate: Site) -> Routine[Site | None]:
+        point = yield from project(candidate.point, rules)
+        return None if point is None else Site(point, (yield from tangent(point, rules)))
+
+    seed = np.asarray(seed, dtype=float)
+    first, rounds = yield from counting_rounds(tangent(seed, rules))
+    net = yield from propagate(rules, Site(seed, first), settle, step, width)
+    return net._replace(rounds=net.rounds + rounds)
+
+
+def propagate(
+    rules: Rules, first: Site, settle: Settle, step: float | None = None, width: int = WIDTH
+) -> Routine[Net]:
+    """Step along the tangents of the newest sites, and `settle` each candidate on new ground.
+
+    A candidate carries its parent's tangent. The whole front settles side by side, so rounds
+    grow with the diameter over the step. The walk ends when no candidate is new (Lemma 3.3), or
+    when it has more points than fit on a manifold of volume 1/f_min, and so has gone astray.
+    """
+    step = step_length(rules) if step is None else step
+    if not step > 0:
+        raise ValueError(f"A walk's step must be positive, not {step!r}.")
+    moves, skip = step * directions(rules.d), step * skip_distance(rules.d)
+    most = 1 / least_mass(rules, 0.45 * skip)  # balls of just under half the skip are disjoint
+    kept = SpacedPoints(first.point, skip)
+    tangents, rounds, elapsed = [first.tangent], [0], 0
+    visited = 0
+    while visited < len(kept) <= most:
+        front = np.array(tangents[visited:])
+        candidates = (kept.points[visited:, None] + moves @ front).reshape(-1, rules.n)
+        fresh = np.flatnonzero(kept.would_add(candidates, skip))
+        visited = len(kept)
+        for start in range(0, len(fresh), width):
+            batch = fresh[start : start + width]
+            guesses = map(Site, candidates[batch], front[batch // len(moves)])
+            settled, used = yield from counting_rounds(together(map(settle, guesses)))
+            elapsed += used
+            if sites := [site for site in settled if site is not None]:
+                added = kept.add(np.array([site.point for site in sites]), SEPARATION * step)
+                # A copy, since a view would keep a whole matrix of eigenvectors alive.
+                tangents.extend(np.array([site.tangent for site in sites])[added])
+                rounds += [elapsed] * int(added.sum())
+    return Net(kept.points.copy(), np.array(tangents), np.array(rounds))
+
+
+def directions(d: int) -> Floats:
+    """Unit vectors of R^d that leave no direction far from one of them."""
+    if d == 2:
+        angles = np.arange(6) * np.pi / 3
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+    cube = np.array([v for v in itertools.product((1, -1, 0), repeat=d) if any(v)])
+    return cube / np.linalg.norm(cube, axis=1, keepdims=True)
+
+
+def skip_distance(d: int) -> float:
+    """The paper's δ, in steps. On a curve a longer one only lengthens the closing edge."""
+    return 0.5 if d == 1 else 0.7
+
+
+def counting_rounds(routine: Routine[T]) -> Routine[tuple[T, int]]:
+    """Run a routine, and return its result with the number of rounds that it took."""
+    answers, rounds = None, 0
+    while True:
+        try:
+            queries = routine.send(answers)
+        except StopIteration as finished:
+            return finished.value, rounds
+        answers = yield queries
+        rounds += 1
