@@ -1,0 +1,102 @@
+"""The report's opening: who won, and how sure that is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import text
+from .pairs import Comparison, SignTest
+from .rates import CONFIDENCE, Standing
+
+LEVEL = round(1 - CONFIDENCE, 6)
+
+
+class Finding(NamedTuple):
+    headline: str
+    sentences: list[str]
+
+
+def finding(ranked: Sequence[Standing], compared: Sequence[Comparison]) -> Finding:
+    """The verdict on learners in ranking order. A lead is called sure only if it holds over
+    every rival.
+    """
+    if not ranked:
+        return Finding("No match has been played", [])
+    best, *rest = ranked
+    if not best.tally.decided:
+        return Finding("No match was decided", ["Every match was void. The reasons are below."])
+    if not best.tally.wins:
+        return Finding("No learner won a match", ["The reasons are below."])
+    record = _record(best)
+    rivals = [rival for rival in rest if rival.tally.decided]
+    if not rivals:
+        headline = f"{best.learner} won {best.tally.wins:,} of {best.tally.decided:,}"
+        return Finding(headline, [record, "No other learner has a decided match to compare."])
+
+    against = {c.second: c for c in compared if c.first == best.learner}
+    level = [rival.learner for rival in rivals if rival.tally.rate == best.tally.rate]
+    if not level:
+        closest = min((against[r.learner] for r in rivals), key=lambda c: _strength(c.wins))
+        headline = "wins" if _sure(closest.wins) else "leads, but not beyond chance"
+        return Finding(f"{best.learner} {headline}", [record, _on_wins(closest)])
+
+    closest = min((against[name] for name in level), key=lambda c: _strength(c.queries))
+    tied = _listed([best.learner, *level])
+    sentences = [record, f"{_listed(level)} won as often.", *_on_queries(closest)]
+    if _sure(closest.queries):
+        return Finding(f"{tied} tie on wins; {best.learner} asks the fewest queries", sentences)
+    return Finding(f"{tied} tie on wins", sentences)
+
+
+def _sure(test: SignTest) -> bool:
+    return test.ahead > test.behind and test.p < LEVEL
+
+
+def _strength(test: SignTest) -> tuple[bool, float]:
+    return _sure(test), -test.p
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > 3:
+        names = [*names[:2], f"{len(names) - 2} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _record(best: Standing) -> str:
+    tally = best.tally
+    assert tally.rate is not None and tally.interval is not None and best.worst is not None
+    record = (
+        f"{best.learner} won {tally.wins:,} of "
+        f"{text.counted(tally.decided, 'decided match', 'decided matches')}: "
+        f"{text.percent(tally.rate)}, with a 95% interval of {text.percent_range(*tally.interval)}."
+    )
+    if best.hardest:
+        record += f" Its worst case is {text.percent(best.worst)}, against {_listed(best.hardest)}."
+    return record
+
+
+def _on_wins(pair: Comparison) -> str:
+    if not pair.shared:
+        return f"It shares no decided match with {pair.second}, so the two cannot be compared."
+    return (
+        f"Of the {text.counted(pair.shared, 'match', 'matches')} shared with {pair.second}, it "
+        f"alone won {pair.only_first:,} and {pair.second} alone won {pair.only_second:,}. "
+        f"It was ahead {_evidence(pair.wins)}"
+    )
+
+
+def _on_queries(pair: Comparison) -> list[str]:
+    if pair.query_ratio is None:
+        return []
+    return [
+        f"Where both won, {pair.second} asked {text.significant(pair.query_ratio)} times the "
+        f"queries of {pair.first}, which was ahead {_evidence(pair.queries)}"
+    ]
+
+
+def _evidence(test: SignTest) -> str:
+    chance = "too clear to be chance" if test.p < LEVEL else "which could be chance"
+    p = text.p_value(test.p)
+    return (
+        f"in {text.counted(test.ahead, 'world', 'worlds')} and behind in {test.behind:,}, "
+        f"{chance} (p {p if p.startswith('<') else '= ' + p})."
+    )

@@ -1,0 +1,154 @@
+"""The look that all figures share, and their export. Nothing here touches pyplot."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import cycle
+from typing import NamedTuple
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from . import text
+
+INK = "#1d2733"
+MUTED = "#66717e"
+FAINT = "#e3e7ec"
+ALARM = "#c8283c"
+ERROR_COLOURS = ("#2b5c9e", "#2f9bb3", "#7fcdaf", "#e4e58a", "#f7b955")
+ERROR_MAP = LinearSegmentedColormap.from_list("error", ERROR_COLOURS).with_extremes(
+    over=ALARM, bad=ALARM
+)
+
+WIDTH = 7.0  # inches: the text width of a two-column paper
+LABEL_LENGTH = 36
+
+# Okabe and Ito's colours survive colour blindness, and the markers a grey print.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
+_MARKERS = "osD^vPX<"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RC = {
+    "text.parse_math": False,
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.titley": 1.0,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sqgame",
+    # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+}
+# With no date in them, the same rows give the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+
+
+class Mark(NamedTuple):
+    """How one learner is drawn in every figure."""
+
+    colour: str
+    marker: str
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our style, whatever the user's matplotlibrc says. Text is never read as mathematics."""
+    with matplotlib.style.context(["default", _RC]), warnings.catch_warnings():
+        # A name in a script that the font lacks is still right in the SVG.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def marks_of(learners: Iterable[str]) -> dict[str, Mark]:
+    marks = map(Mark, cycle(_COLOURS), cycle(_MARKERS))
+    return dict(zip(dict.fromkeys(learners), marks, strict=False))
+
+
+def label(name: str, length: int = LABEL_LENGTH) -> str:
+    """A user's name, cut to fit a figure."""
+    return text.shortened(text.printable(name), length)
+
+
+def add_legend(
+    figure: Figure, marks: Mapping[str, Mark], extras: Sequence[tuple[Artist, str]] = ()
+) -> None:
+    """One legend above the axes, for which the figure grows."""
+    handles = [Line2D([], [], color=m.colour, marker=m.marker) for m in marks.values()]
+    names = [*map(label, marks), *(name for _, name in extras)]
+    # An entry takes about 0.065 inches a letter and 0.6 for its handle.
+    room = int(figure.get_figwidth() / (0.065 * max(map(len, names)) + 0.6))
+    lines = math.ceil(len(names) / max(room, 1))
+    legend = figure.legend(
+        [*handles, *(handle for handle, _ in extras)],
+        # Older releases of matplotlib drop a label that starts with an underscore.
+        ["?"] * len(names),
+        loc="outside upper center",
+        ncols=math.ceil(len(names) / lines),
+    )
+    for shown, name in zip(legend.get_texts(), names, strict=True):
+        shown.set_text(name)
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.18 * lines)
+
+
+def tick_text(value: float, plain: bool) -> str:
+    """A number in full, or as a power of ten."""
+    if plain:
+        return f"{value:,g}"
+    mantissa, exponent = f"{value:.2e}".split("e")
+    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
+    return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
+
+
+def log_axis(axis: Axis, values: Iterable[float], margin: float = 0.06) -> None:
+    """Make `axis` logarithmic around the positive `values`, with a few round ticks."""
+    logs = [math.log10(value) for value in values if 0 < value < math.inf] or [0.0]
+    pad = max(margin * (max(logs) - min(logs)), 0.1, (0.8 - max(logs) + min(logs)) / 2)
+    low, high = max(min(logs) - pad, -100), min(max(logs) + pad, 100)
+    axis.axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": (10**low, 10**high)})
+    steps = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 2.2 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=8))
+    axis.set_minor_locator(NullLocator())
+    plain = low > -3 and high < 4.3
+    axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, plain)))
+
+
+def exported(figure: Figure, formats: Sequence[str] = ("svg", "pdf")) -> dict[str, bytes]:
+    """The figure's bytes in each format. Call it inside `styled`."""
+    files = {}
+    for name in formats:
+        stream = io.BytesIO()
+        figure.savefig(stream, format=name, metadata=_METADATA[name])
+        files[name] = stream.getvalue()
+        # The layout is settled, and working it out again would double the cost.
+        figure.set_layout_engine(None)
+    return files

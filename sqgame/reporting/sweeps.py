@@ -1,0 +1,117 @@
+"""The report's figure for one swept setting."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from .rates import Tally
+from .rows import SYMBOLS, Row, by, error_ratios, setting_text, won
+from .style import ALARM, MUTED, WIDTH, Mark, add_legend, label, log_axis, tick_text
+
+# With more scenarios than this they are pooled, or the figure would outgrow a page.
+SCENARIO_ROWS = 4
+# Up to this many values each get a tick.
+OWN_TICKS = 4
+# Values that span this factor go on a logarithmic axis.
+LOG_SPAN = 4
+
+Spread = tuple[float, float, float]  # low, middle, high
+_NO_VALUE = (np.nan, np.nan, np.nan)
+
+
+def sweep(rows: Sequence[Row], key: str, marks: Mapping[str, Mark]) -> Figure | None:
+    """Win rate, queries and error against `key`, in a row for each scenario where it varies."""
+    panels = {name: own for name, own in by(rows, "scenario").items() if len(by(own, key)) > 1}
+    if not 0 < len(panels) <= SCENARIO_ROWS:
+        panels = {"all scenarios": list(rows)}
+    if len(by(rows, key)) < 2:
+        return None
+    figure = Figure(figsize=(WIDTH, 0.1 + 1.85 * len(panels)), layout="constrained")
+    grid = figure.subplots(len(panels), 3, squeeze=False)
+    floors = [_row(axes, own, key, marks) for axes, own in zip(grid, panels.values(), strict=True)]
+    for axes, name in zip(grid[:, 0], panels, strict=True):
+        axes.set_title(label(name, 26))
+    floor = Line2D([], [], color=MUTED, linestyle="--")
+    add_legend(figure, marks, [(floor, "floor (Theorem G.3)")] if any(floors) else [])
+    return figure
+
+
+def _row(panels: Sequence[Axes], rows: Sequence[Row], key: str, marks: Mapping[str, Mark]) -> bool:
+    """Draw one scenario's three panels, and say whether a floor is among them."""
+    groups = by(rows, key)
+    for axes in panels:
+        places = _setting_axis(axes, key, list(groups))
+        axes.grid()
+    cells = {places[value]: by(groups[value], "learner") for value in places}
+    wins, queries, errors = panels
+    _curves(wins, cells, marks, _rate)
+    wins.set(ylabel="win rate", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
+    wins.yaxis.set_major_formatter(PercentFormatter(1))
+
+    floors = [min(row["floor"] or 0 for row in groups[value]) or np.nan for value in places]
+    queries.plot(list(cells), floors, "--", marker=".", color=MUTED, linewidth=1)
+    spent = _curves(queries, cells, marks, lambda own: _range([r["queries"] for r in won(own)]))
+    log_axis(queries.yaxis, [*spent, *floors])
+    queries.set_ylabel("queries in a win")
+
+    errors.axhline(1, color=ALARM, linewidth=0.8)
+    log_axis(
+        errors.yaxis, [1, *_curves(errors, cells, marks, lambda own: _range(error_ratios(own)))]
+    )
+    errors.set_ylabel("distance / ε")
+    return not np.isnan(floors).all()
+
+
+def _setting_axis(axes: Axes, key: str, values: Sequence[Any]) -> dict[Any, float]:
+    """Set up the horizontal axis, and return each value's place on it, from left to right."""
+    axes.set_xlabel(SYMBOLS.get(key, key))
+    if not all(isinstance(value, int | float) and np.isfinite(value) for value in values):
+        axes.set_xticks(range(len(values)), [label(setting_text(v), 14) for v in values])
+        axes.set_xlim(-0.5, len(values) - 0.5)
+        axes.tick_params(axis="x", labelrotation=90 if len(values) > 2 else 0)
+        return {value: place for place, value in enumerate(values)}
+    values = sorted(values)
+    if values[-1] >= LOG_SPAN * values[0] > 0:
+        log_axis(axes.xaxis, values)
+        if len(values) <= OWN_TICKS + 2 * (key == "ambient") and _well_apart(np.log(values)):
+            plain = values[0] >= 1e-3 and values[-1] < 1e4
+            axes.set_xticks(values, [tick_text(value, plain) for value in values])
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=isinstance(values[0], int)))
+    return {value: value for value in values}
+
+
+def _well_apart(places: Any) -> bool:
+    return bool(np.diff(places).min() >= 0.6 * np.ptp(places) / (len(places) - 1))
+
+
+def _curves(
+    axes: Axes,
+    cells: Mapping[float, Mapping[str, Sequence[Row]]],
+    marks: Mapping[str, Mark],
+    measure: Callable[[Sequence[Row]], Spread],
+) -> list[float]:
+    """Draw a line and a band for each learner, and return every value drawn."""
+    drawn = []
+    for learner, mark in marks.items():
+        low, middle, high = np.transpose([measure(c.get(learner, [])) for c in cells.values()])
+        axes.fill_between(list(cells), low, high, color=mark.colour, alpha=0.13, linewidth=0)
+        axes.plot(list(cells), middle, color=mark.colour, marker=mark.marker, mec="w", mew=0.4)
+        drawn += [*low, *high]
+    return drawn
+
+
+def _rate(rows: Sequence[Row]) -> Spread:
+    tally = Tally.of(rows)
+    if tally.rate is None or tally.interval is None:
+        return _NO_VALUE
+    return tally.interval[0], tally.rate, tally.interval[1]
+
+
+def _range(values: Sequence[float]) -> Spread:
+    return (min(values), float(np.median(values)), max(values)) if values else _NO_VALUE
