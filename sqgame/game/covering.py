@@ -1,13 +1,23 @@
-"""A proof that a complex near the manifold projects onto all of it."""
+"""A proof that a complex near the manifold projects onto all of it, but for its holes.
+
+A point of M that is the foot of a point of the complex is as near to the complex as that point is
+to M. So the distance from M to the complex needs a search under the holes alone.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ..geometry import Bools, Floats, Ints
 from ..geometry.complexes import has_odd_cycle
+from ..geometry.faces import boundary, distinct_rows
 from ..worlds.world import World
+from .outward import Outward
 
 # A complex must lie within this share of the reach, well inside the discs that are tested.
-NEAR = 0.5
+_NEAR = 0.5
 _DISC = 0.75
 # A determinant of coordinates scaled to 1 has a certain sign above this.
 _CERTAIN = 1e-12
@@ -15,10 +25,49 @@ _CERTAIN = 1e-12
 _TRIES = 8
 
 
-def covers(world: World, vertices: Floats, simplices: Ints) -> bool:
+class Holes(NamedTuple):
+    """Every point of M is the foot of a point of the complex or of one of these lids."""
+
+    lids: Ints  # (H, d + 1) simplices on the complex's vertices
+    height: float  # at least the distance from any point of a lid to M
+
+
+def find_holes(outward: Outward, simplices: Ints) -> Holes | None:
+    """The holes among (S, d + 1) distinct sorted simplices, or None if they cannot be confined."""
+    world, vertices = outward.world, outward.vertices
+    near = _NEAR * world.reach
+    if not len(simplices) or outward.tally.low > near or outward.refine(at_least=near) > near:
+        return None
+    if _covers(world, vertices, simplices):
+        return Holes(simplices[:0], 0.0)
+    both, places = distinct_rows(np.concatenate([simplices, _cones(simplices)]))
+    lids = np.delete(both, places[: len(simplices)], axis=0)
+    height = float(outward.bounds_of(lids).max(initial=0.0))
+    few = 0 < len(lids) < len(simplices)
+    return (
+        Holes(lids, height) if few and height <= near and _covers(world, vertices, both) else None
+    )
+
+
+def _cones(simplices: Ints) -> Ints:
+    """Sorted simplices that join each piece of the mod-2 boundary to one of its own vertices."""
+    facets, places = boundary(simplices)
+    rim = facets[np.bincount(places.ravel()) % 2 == 1]
+    if rim.shape[1] == 1 or not len(rim):
+        return simplices[:0]  # a curve's cells are few anyway
+    ridges = boundary(rim)[1]
+    count = int(ridges.max()) + 1
+    pairs = ridges[:, :1].repeat(ridges.shape[1]), ridges.ravel()
+    graph = coo_array((np.ones(ridges.size, bool), pairs), shape=(count, count))
+    piece = connected_components(graph, directed=False)[1][ridges[:, 0]]
+    apexes = rim[np.unique(piece, return_index=True)[1][piece], :1]
+    return np.sort(np.hstack([apexes, rim])[(rim != apexes).all(axis=1)], axis=1)
+
+
+def _covers(world: World, vertices: Floats, simplices: Ints) -> bool:
     """Whether projection provably maps the (S, d + 1) distinct sorted simplices onto M.
 
-    They must lie within NEAR·reach of M. A mod-2 cycle there has a degree: the parity of its
+    They must lie within half the reach of M. A mod-2 cycle there has a degree: the parity of its
     crossings with the normal disc at a generic point. M is connected, so if that is odd at one
     point, the cycle meets the normal disc at every point.
     """

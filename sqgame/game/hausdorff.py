@@ -7,8 +7,8 @@ import numpy as np
 from ..geometry import Floats, Ints
 from ..geometry.faces import by_dimension
 from ..worlds.world import World
-from .covering import NEAR, covers
-from .inward import inward
+from .covering import find_holes
+from .inward import Inward
 from .outward import Outward
 from .tally import Tally
 
@@ -46,15 +46,10 @@ def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float
     tally = Tally(eps, rounding, _WORK + _WORK_AN_ITEM * (len(vertices) + len(solid)), vertices[0])
 
     outward = Outward(world, vertices, solid, tally)
-    near = NEAR * world.reach
-    # Each point of a covered world is the foot of a point of the complex, so it adds nothing.
-    covered = (
-        len(given) > world.d
-        and tally.low <= near
-        and outward.refine(at_least=near) <= near
-        and covers(world, vertices, given[world.d])
-    )
-    high = 0.0 if covered else inward(world, vertices, _with_strays(solid, len(vertices)), tally)
+    holes = find_holes(outward, given[world.d]) if len(given) > world.d else None
+    high = 0.0
+    if holes is None or len(holes.lids):
+        high = Inward(world, vertices, _with_strays(solid, len(vertices)), holes, tally).refine()
     high = max(high, outward.refine()) + rounding
     return Score(tally.low, float(high), tally.worst_point, bool(high <= eps or tally.low > eps))
 

@@ -8,6 +8,7 @@ from ..geometry import Floats, Ints
 from ..geometry.axes import principal_axes
 from ..geometry.simplex_tree import SimplexTree
 from ..worlds.world import World
+from .covering import Holes
 from .tally import Tally
 
 # Coordinates in one batch of cells, which bounds memory.
@@ -35,24 +36,65 @@ class _Cells(NamedTuple):
         return self.half * np.einsum("mab,mb->ma", self.second, self.half) / 2
 
 
-def inward(world: World, vertices: Floats, simplices: Ints, tally: Tally) -> float:
-    """An upper bound on the distance from any point of the world to the (S, k + 1) simplices."""
-    tree = SimplexTree(vertices, simplices, _main_axes(world))
-    batch = max(_BATCH // world.n, 2048)
-    stack, high = [_whole_patches(world)], 0.0
-    while stack:
-        cells = stack.pop()
-        if len(cells.patch) > batch:
-            later, sooner = np.array_split(np.arange(len(cells.patch)), 2)
-            stack += [cells.take(later), cells.take(sooner)]
-            continue
-        bounds, extents = _measure(world, tree, cells, tally)
-        settled = bounds <= tally.enough
-        high = max(high, bounds.max(where=settled, initial=0.0))
-        left = np.flatnonzero(~settled)
-        if len(left):
-            stack.append(_split(cells.take(left), extents[left]))
-    return float(high)
+class Inward:
+    """The largest distance from the world to (S, k + 1) simplices, under `holes` if given."""
+
+    def __init__(
+        self, world: World, vertices: Floats, simplices: Ints, holes: Holes | None, tally: Tally
+    ) -> None:
+        self.world, self.tally = world, tally
+        axes = _main_axes(world)
+        self.tree = SimplexTree(vertices, simplices, axes)
+        self.lids = None if holes is None else SimplexTree(vertices, holes.lids, axes)
+        self.lid_height = 0.0 if holes is None else holes.height
+
+    def refine(self) -> float:
+        """An upper bound, refined until it is enough for the tally."""
+        batch = max(_BATCH // self.world.n, 2048)
+        stack, high = [_whole_patches(self.world)], 0.0
+        while stack:
+            cells = stack.pop()
+            if len(cells.patch) > batch:
+                later, sooner = np.array_split(np.arange(len(cells.patch)), 2)
+                stack += [cells.take(later), cells.take(sooner)]
+                continue
+            bounds, extents = self._measure(cells)
+            settled = bounds <= self.tally.enough
+            high = max(high, bounds.max(where=settled, initial=0.0))
+            left = np.flatnonzero(~settled)
+            if len(left):
+                stack.append(_split(cells.take(left), extents[left]))
+        return float(high)
+
+    def _measure(self, cells: _Cells) -> tuple[Floats, Floats]:
+        """(m,) bounds on the cells' distances, and their (m, d) extents. Updates their hints."""
+        bends = self._fresh_bends(cells)
+        remainders = bends.sum(axis=1)
+        points, jacobians, _ = self.world.at(cells.patch, cells.centre)
+        points = np.ascontiguousarray(points)
+        spans = np.ascontiguousarray(jacobians * cells.half[:, :, None])
+        radii = _radii(spans)
+        found = self.tree.search(points, spans, radii, cells.hint, self.tally.enough - remainders)
+        cells.hint[:] = found.simplex
+        self.tally.witness(points, found.low)
+        bounds, tests = found.high + remainders, found.tests
+        if self.lids is not None:
+            rows = np.flatnonzero(bounds > self.tally.enough)
+            margins = radii[rows] + remainders[rows] + self.lid_height + self.tally.rounding
+            lids = self.lids.distances(points[rows], margins)
+            bounds[rows[lids.low > margins]] = 0.0
+            tests += lids.tests
+        self.tally.work += _SECONDS_A_CELL * max(len(points), 500) + _SECONDS_A_TEST * tests
+        return bounds, np.sqrt(np.einsum("man,man->ma", spans, spans)) + bends
+
+    def _fresh_bends(self, cells: _Cells) -> Floats:
+        """The cells' bends, after asking again for the derivative bounds that matter."""
+        stale = np.flatnonzero(cells.bends().sum(axis=1) > _STALE * self.tally.enough)
+        if len(stale):
+            patch, centre, half, *_ = cells.take(stale)
+            bounds = self.world.derivative_bounds(patch, centre - half, centre + half)
+            cells.second[stale] = bounds.second
+        return cells.bends()
 
 
 def _main_axes(world: World) -> Floats:
@@ -69,22 +111,9 @@ def _whole_patches(world: World) -> _Cells:
     return _Cells(patch, half, half.copy(), np.array(second), np.zeros_like(patch))
 
 
-def _measure(world: World, tree: SimplexTree, cells: _Cells, tally: Tally) -> tuple[Floats, Floats]:
-    """(m,) bounds on the cells' distances and their (m, d) extents. Updates hints and seconds."""
-    stale = np.flatnonzero(cells.bends().sum(axis=1) > _STALE * tally.enough)
-    if len(stale):
-        patch, centre, half, *_ = cells.take(stale)
-        cells.second[stale] = world.derivative_bounds(patch, centre - half, centre + half).second
-    bends = cells.bends()
-    remainders = bends.sum(axis=1)
-    points, jacobians, _ = world.at(cells.patch, cells.centre)
-    points = np.ascontiguousarray(points)
-    spans = np.ascontiguousarray(jacobians * cells.half[:, :, None])
-    found = tree.search(points, spans, cells.hint, tally.enough - remainders)
-    cells.hint[:] = found.simplex
-    tally.witness(points, found.low)
-    tally.work += _SECONDS_A_CELL * max(len(points), 500) + _SECONDS_A_TEST * found.tests
-    return found.high + remainders, np.sqrt(np.einsum("man,man->ma", spans, spans)) + bends
+def _radii(spans: Floats) -> Floats:
+    """(m,) bounds on the distance from the centre of a parallelepiped to its corners."""
+    return np.sqrt(np.abs(np.einsum("man,mbn->mab", spans, spans)).sum(axis=(1, 2)))
 
 
 def _split(cells: _Cells, extents: Floats) -> _Cells:

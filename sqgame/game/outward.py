@@ -38,10 +38,14 @@ class Outward:
             rows = slice(first, first + self.batch)
             self.feet[rows], farthest = self._project(vertices[rows])
             self.vertex_bound = max(self.vertex_bound, farthest)
-        self.bounds = _bounds(vertices, self.feet, simplices, float(world.reach))
+        self.bounds = self.bounds_of(simplices)
         self.order = np.argsort(-self.bounds)
         if len(simplices):
             self._project(vertices[simplices[self.order[:_FIRST_TRIES]]].mean(axis=1))
+
+    def bounds_of(self, simplices: Ints) -> Floats:
+        """(S,) unrefined upper bounds for any (S, k + 1) simplices on the same vertices."""
+        return _bounds(self.vertices, self.feet, simplices, float(self.world.reach))
 
     def refine(self, at_least: float = 0.0) -> float:
         """An upper bound, refined until it is enough for the tally or below `at_least`."""

@@ -35,15 +35,23 @@ class SimplexTree:
         self.simplices = simplices[_median_order(centres, self.depth)]
         self.boxes = _boxes(shadows, self.simplices, self.depth)
 
-    def search(self, centres: Floats, spans: Floats, hints: Ints, enough: Floats) -> Distances:
+    def distances(self, points: Floats, enough: Floats) -> Distances:
+        """Bound the distances of (m, n) points, stopping at any simplex within `enough`."""
+        spans = np.empty((len(points), 0, points.shape[1]))
+        return self.search(points, spans, np.zeros(len(points)), np.zeros(len(points), int), enough)
+
+    def search(
+        self, centres: Floats, spans: Floats, radii: Floats, hints: Ints, enough: Floats
+    ) -> Distances:
         """Bound the distances of the sets centres + Σ [−1, 1]·spans, of shapes (m, n), (m, d, n).
 
-        A search starts from the simplex in `hints`, and stops at a bound below `enough`.
+        Each set lies within its radius of its centre. A search starts from the simplex in `hints`,
+        and stops at a bound below `enough`, in which case its `low` is zero.
         """
         low, high, found = np.zeros(len(centres)), np.empty(len(centres)), hints.copy()
         shadows = (centres - self.origin) @ self.axes.T
         tests = _search(
-            self.vertices, self.simplices, self.boxes, centres, shadows, spans, enough,
+            self.vertices, self.simplices, self.boxes, centres, shadows, spans, radii, enough,
             low, high, found,
         )  # fmt: skip
         return Distances(low, high, found, tests)
@@ -104,6 +112,7 @@ def _search(
     centres: Floats,
     shadows: Floats,
     spans: Floats,
+    radii: Floats,
     enough: Floats,
     low: Floats,
     high: Floats,
@@ -114,13 +123,6 @@ def _search(
     nodes, squares = np.empty(64, np.int64), np.empty(64)
     tests = 0
     for i in range(len(centres)):
-        spread = 0.0
-        for a in range(d):
-            for b in range(d):
-                product = 0.0
-                for c in range(n):
-                    product += spans[i, a, c] * spans[i, b, c]
-                spread += abs(product)
         nearest, floor, bound = np.inf, np.inf, np.inf
         first, last = found[i], found[i] + 1
         nodes[0], squares[0], waiting = 1, 0.0, 1
@@ -133,7 +135,7 @@ def _search(
                 floor = min(floor, least)
                 if most < nearest:
                     nearest, found[i] = most, s
-                    square = most * most + spread
+                    square = most * most + radii[i] * radii[i]
                     for a in range(d):
                         product = 0.0
                         for c in range(n):
