@@ -12,6 +12,7 @@ import simpy
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..protocol import Learner, Query, Rules
+from ..worlds.bumps import IllegalBumps
 from ..worlds.world import World
 from .adversary import Adversary
 from .endings import AGENT_ERRORS, Ending, MatchOver, adversary_foul, crash, foul
@@ -152,6 +153,8 @@ class Game:
         except AGENT_ERRORS as error:
             if turn == Turn.LEARNER and isinstance(error, StopIteration) and action is not begin:
                 raise
+            if turn == Turn.ADVERSARY and isinstance(error, IllegalBumps):
+                raise adversary_foul(f"A bumped world lies outside the model. {error}") from None
             raise crash(error, "crash" if turn == Turn.LEARNER else "adversary-crash") from None
 
     def _referee(self) -> Process:

@@ -145,8 +145,19 @@ class Transcript:
             shutil.copyfileobj(self._file, target)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._file.seek(0)
-        return Transcript, (io.BytesIO(self._file.read()),)
+        if self._file.seek(0, io.SEEK_END) <= IN_MEMORY_BYTES:
+            self._file.seek(0)
+            return Transcript, (io.BytesIO(self._file.read()),)
+        # A long one reaches the other process through a file, which its receiver then owns.
+        with tempfile.NamedTemporaryFile(prefix="sqgame-", delete=False) as handed_over:
+            self.save(handed_over.name)
+        return _take_over, (handed_over.name,)
+
+
+def _take_over(path: str) -> Transcript:
+    transcript = Transcript.open(path)
+    Path(path).unlink()
+    return transcript
 
 
 def _line(data: dict[str, Any]) -> bytes:

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from .parcels import is_unimportable
 from .sources import SourceFile
 
 # What Python adds to a class, or changes when it is moved within a file or pickled.
@@ -65,7 +64,7 @@ class _Hasher:
         return [list(part) if isinstance(part, Iterator) else part for part in recipe]
 
     def _definition(self, value: type | FunctionType) -> list[Any]:
-        if not is_unimportable(value):
+        if _is_importable(value):
             bases = getattr(value, "__bases__", ())
             return [value.__qualname__, sys.modules[value.__module__], bases]
         if isinstance(value, type):
@@ -74,6 +73,11 @@ class _Hasher:
         used = {name: value.__globals__.get(name) for name in sorted(_names(value.__code__))}
         enclosed = inspect.getclosurevars(value).nonlocals
         return [value.__code__, value.__defaults__, value.__kwdefaults__, used, dict(enclosed)]
+
+
+def _is_importable(definition: type | FunctionType) -> bool:
+    module = definition.__module__
+    return module != "__main__" and module in sys.modules and "<" not in definition.__qualname__
 
 
 def _names(code: CodeType) -> set[str]:

@@ -1,7 +1,6 @@
-"""Playing one match, from the user's words to a confirmed result."""
+"""Playing one match in this process, from the user's words to a confirmed result."""
 
 import operator
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
 from .agents import Agent, Role, find_agent
+from .confirmation import confirm
 from .scenario import build, stream
 from .settings import Settings, is_scenario_file, read_toml, settings_from
 
@@ -32,37 +32,6 @@ class Match:
     learner: Agent
     adversary: Agent
     seed: int
-
-
-def play(
-    scenario: Any,
-    learner: Any = None,
-    adversary: Any = None,
-    seed: int | None = None,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    progress: bool = False,
-    **keys: Any,
-) -> Result:
-    """Play one match and return the referee's verdict.
-
-    `scenario` is a built-in name, a TOML file, a shape file, `file.py:name` or a Formula. An agent
-    is a name, `module:Class`, `file.py:Class`, a class or an instance. `keys` are scenario keys,
-    such as `tau`, `eps` and `ambient`. With `out`, the match is saved in that folder.
-
-    Raises BadInput where the match cannot be played. An agent's fault is a result, not an error.
-    """
-    from .progress import match_progress
-    from .recordings import prepare_folder, save_match
-
-    match = match_from(scenario, learner, adversary, seed, keys)
-    build(match.settings)
-    folder = None if out is None else prepare_folder(Path(out))
-    with match_progress(enabled=progress) as show:
-        result = run_within_limits(match, show)
-    if folder is not None:
-        save_match(match, result, folder)
-    return result
 
 
 def match_from(
@@ -102,13 +71,6 @@ def unplayed(match: Match, reason: str, message: str = "") -> Result:
     )
 
 
-def run_within_limits(match: Match, show: Any = None) -> Result:
-    """Play here, or in a worker that can be killed if the match has a limit on time or memory."""
-    from .progress import Coverage
-
-    return run_match(match, [Coverage(show)] if show else [])
-
-
 def run_match(
     match: Match,
     observers: Sequence[Observer] = (),
@@ -116,8 +78,6 @@ def run_match(
     record: bool = True,
 ) -> Result:
     """Play in this process. Without `record`, the result holds no transcript."""
-    from .confirmation import confirm
-
     turn = bytearray(1) if turn is None else turn
     result = unplayed(match, "undecided")
     started = time.perf_counter()

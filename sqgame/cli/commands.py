@@ -1,0 +1,127 @@
+"""Each command, as a thin call to the function of the same name in `sqgame`."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+import sqgame
+
+from .options import AGENT, ALL_KEYS, SHAPE_KEYS, Jobs, Json, Out, Scenario, scenario_keys
+
+RESULTS = Path("sqgame-results")
+
+app = Typer(
+    help="Reconstruct a hidden manifold from statistical queries that an adversary answers.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show(as_json: bool, work: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    # What an agent prints must not end up inside the JSON.
+    with redirect_stdout(sys.stderr):
+        found = work(*arguments, **keywords)
+    print(json.dumps(found.as_dict(), indent=2) if as_json else found)
+    return found
+
+
+@app.command()
+@scenario_keys(*ALL_KEYS)
+def play(
+    scenario: Scenario,
+    learner: Annotated[str | None, Option(metavar="L", help=f"A {AGENT}.")] = None,
+    adversary: Annotated[str | None, Option(metavar="A", help="Likewise. Default: noise.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
+    as_json: Json = False,
+    out: Out = None,
+    **keys: Any,
+) -> None:
+    """Play one match and print the verdict."""
+    _show(as_json, sqgame.play, scenario, learner, adversary, seed, out=out, progress=True, **keys)
+    if out is not None:
+        print(f"Saved in {out}", file=sys.stderr)
+
+
+@app.command()
+def tournament(
+    source: Annotated[
+        str, Argument(metavar="[NAME|FILE]", help="A built-in tournament or a TOML file.")
+    ] = "default",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help=f"Default: {RESULTS}/NAME. Run again to resume.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to play on.")
+    ] = None,
+) -> None:
+    """Play many matches, and write results.csv and report.html."""
+    out = out or RESULTS / Path(source).stem
+    _show(False, sqgame.tournament, source, out=out, jobs=jobs, scheduler=scheduler)
+    print(f"\nReport: {out / 'report.html'}")
+
+
+@app.command()
+def report(folder: Annotated[Path, Argument(metavar="DIR", help="A tournament's folder.")]) -> None:
+    """Write a tournament's report again, also for an interrupted run."""
+    _show(False, sqgame.report, folder)
+
+
+@app.command()
+def replay(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder written by play --out.")],
+    as_json: Json = False,
+) -> None:
+    """Play a saved match again, and name the first query that differs."""
+    if not _show(as_json, sqgame.replay, folder).same:
+        raise Exit(1)
+
+
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the learners, adversaries and scenarios."""
+    _show(as_json, sqgame.list)
+
+
+@app.command()
+@scenario_keys(*SHAPE_KEYS)
+def inspect(scenario: Scenario, as_json: Json = False, **keys: Any) -> None:
+    """Describe a shape, its default game, and what a match will cost."""
+    _show(as_json, sqgame.inspect, scenario, **keys)
+
+
+@app.command()
+@scenario_keys(*SHAPE_KEYS)
+def bound(scenario: Scenario, as_json: Json = False, **keys: Any) -> None:
+    """Give the floors on queries and on ε, and the worlds that witness them."""
+    _show(as_json, sqgame.bound, scenario, **keys)
+
+
+@app.command()
+@scenario_keys(*(key for key in ALL_KEYS if key not in ("tau", "eps")))
+def frontier(
+    scenario: Scenario,
+    learner: Annotated[list[str] | None, Option(metavar="L", help="May be repeated.")] = None,
+    adversary: Annotated[
+        list[str] | None, Option(metavar="A", help="May be repeated. Default: every strict one.")
+    ] = None,
+    eps: Annotated[list[float] | None, Option(metavar="E", help="May be repeated.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Seeds that must all be won.")] = None,
+    as_json: Json = False,
+    out: Out = None,
+    jobs: Jobs = None,
+    **keys: Any,
+) -> None:
+    """Find the largest τ that each learner bears at each ε, and fit the exponent."""
+    if seeds is not None:
+        keys["seeds"] = seeds
+    players = {"learners": learner, "adversaries": adversary}
+    _show(as_json, sqgame.frontier, scenario, eps=eps, out=out, jobs=jobs, **players, **keys)

@@ -1,0 +1,117 @@
+"""The folder that `play --out` writes. It holds data only."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import BadInput
+from ..game.result import FORMAT_VERSION, SCALARS, Result
+from ..game.transcript import Transcript
+from ..protocol import Estimate, Rules
+from .playing import Match
+from .settings import SCENARIO_KEYS
+
+RESULT, TRANSCRIPT = "result.json", "transcript.bin"
+ESTIMATE, PICTURE = "estimate.npz", "picture.png"
+FILES = (TRANSCRIPT, ESTIMATE, PICTURE, RESULT)
+
+
+def prepare_folder(folder: Path) -> Path:
+    """Make sure, before the match, that it can be saved without harm to anything else."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise BadInput(f"Cannot write to the folder {folder}: {error.strerror}.") from None
+    present = [name for name in FILES if (folder / name).exists()]
+    if present:
+        try:
+            read_record(folder)
+        except BadInput:
+            raise BadInput(
+                f"{folder / present[-1]} is not from a match that this sqgame can read, and would"
+                " be overwritten. Choose another folder."
+            ) from None
+    return folder
+
+
+def save_match(match: Match, result: Result, folder: Path) -> None:
+    """Replace the folder's match. An interruption while writing leaves the old one whole."""
+    settings = match.settings
+    recipe = {
+        "shape": settings.shape if isinstance(settings.shape, str) else None,
+        "learner": match.learner.spec,
+        "adversary": match.adversary.spec,
+        "keys": {key: getattr(settings, key) for key in SCENARIO_KEYS},
+    }
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as name:
+            _write(result, recipe, Path(name))
+            for file in FILES:
+                if (Path(name) / file).exists():
+                    os.replace(Path(name) / file, folder / file)
+                else:
+                    (folder / file).unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot save the match in {folder}: {error.strerror}.") from None
+
+
+def _write(result: Result, recipe: dict[str, Any], folder: Path) -> None:
+    record = result.as_dict() | {"match": recipe}
+    (folder / RESULT).write_text(json.dumps(record, indent=2) + "\n")
+    if result.transcript is not None:
+        result.transcript.save(folder / TRANSCRIPT)
+    if result.placement is None:
+        return
+    if (estimate := result.estimate) is not None:
+        points = np.arange(len(estimate.vertices))[:, None]
+        np.savez(
+            folder / ESTIMATE,
+            vertices=result.placement.unplace(estimate.vertices),
+            simplices=points if estimate.simplices is None else estimate.simplices,
+        )
+    result.plot().savefig(folder / PICTURE)
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """The contents of a folder's result.json."""
+    path = folder / RESULT
+    try:
+        record = json.loads(path.read_bytes())
+        version = int(record["format_version"])
+        complete = version > FORMAT_VERSION or {*SCALARS, "rules", "match"} <= record.keys()
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}. `play --out` writes it.") from None
+    except (ValueError, KeyError, TypeError):
+        complete = False
+    if not complete:
+        raise BadInput(f"{path} is damaged, or was not written by `play --out`.")
+    if version > FORMAT_VERSION:
+        raise BadInput(f"{path} has format {version}, from a newer sqgame. Upgrade to read it.")
+    return record
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """The result saved by `play --out`, with its transcript and its estimate as saved.
+
+    The estimate is in the shape's own coordinates, and the result holds no world.
+    """
+    folder = Path(folder)
+    record = read_record(folder)
+    start = record["rules"]["start"]
+    names = (*SCALARS, "betti", "scenario", "learner", "adversary", "seed")
+    result = Result(
+        **{name: record[name] for name in names if name != "outcome"},
+        hausdorff=record["hausdorff"] and tuple(record["hausdorff"]),
+        rules=Rules(**record["rules"] | {"start": start and np.array(start)}),
+    )
+    if (folder / TRANSCRIPT).exists():
+        result.transcript = Transcript.open(folder / TRANSCRIPT)
+    if (folder / ESTIMATE).exists():
+        with np.load(folder / ESTIMATE) as arrays:
+            result.estimate = Estimate(arrays["vertices"], arrays["simplices"])
+    return result

@@ -1,0 +1,116 @@
+"""The `replay` command: play a saved match again and find where it first differs."""
+
+import os
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import BadInput
+from ..game.queries import query_name
+from ..game.result import Result
+from ..game.transcript import RoundRecord, Transcript
+from .playing import match_from
+from .recordings import TRANSCRIPT, read_record
+from .single import run_within_limits
+
+MEAN_SLACK = 1e-6
+"""In units of τ, or of ε for lengths. Another machine rounds differently."""
+
+_COMPARED = ("reason", "queries", "rounds", "vertices", "closed", "betti")
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    """`difference` names the first thing that differs, or is None. `result` is the new play's."""
+
+    difference: str | None
+    result: Result
+
+    @property
+    def same(self) -> bool:
+        return self.difference is None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"same": self.same, "difference": self.difference, "result": self.result.as_dict()}
+
+    def __repr__(self) -> str:
+        same = f"all {self.result.queries:,} queries and the verdict agree with the record."
+        return f"SAME: {same}" if self.same else f"DIFFERENT: {self.difference}"
+
+
+def replay(
+    folder: str | os.PathLike[str], scenario: Any = None, learner: Any = None, adversary: Any = None
+) -> Replay:
+    """Play the match that `play --out` saved in `folder` again, and compare it with the record.
+
+    A scenario or an agent that was a Python object is not in the record, so pass it again.
+    """
+    folder = Path(folder)
+    record = read_record(folder)
+    recipe = record["match"]
+    parts = {"shape": scenario, "learner": learner, "adversary": adversary}
+    for name, given in parts.items():
+        parts[name] = recipe[name] if given is None else given
+        if parts[name] is None:
+            raise BadInput(
+                f"The {name} of this match was a Python object, which is not saved. Pass it to"
+                " sqgame.replay."
+            )
+    before = Transcript.open(folder / TRANSCRIPT)
+    shape, learner, adversary = parts.values()
+    result = run_within_limits(
+        match_from(shape, learner, adversary, record["seed"], recipe["keys"])
+    )
+    difference = _in_queries(before, result) or _in_verdict(record, result)
+    return Replay(difference, result)
+
+
+def _in_queries(before: Transcript, result: Result) -> str | None:
+    if result.transcript is None:
+        return f"the match was cut short ({result.reason}). {result.message}"
+    for old, new in zip_longest(before.rounds(), result.transcript.rounds()):
+        if old is None or new is None:
+            one = old or new
+            name = query_name(one.number, 0, next(iter(one.labels), None))
+            return f"{name} {'is no longer asked' if new is None else 'is not in the record'}."
+        if difference := _in_round(old, new, result):
+            return difference
+    return None
+
+
+def _in_round(old: RoundRecord, new: RoundRecord, result: Result) -> str | None:
+    def rows(record: RoundRecord) -> list[tuple[Any, ...]]:
+        means, answers = record.split(record.means), record.split(record.answers)
+        return list(zip(record.labels, record.widths, record.regions, means, answers, strict=True))
+
+    fields = ("label", "number of values", "region", "mean", "answer")
+    units = (0, 0, result.rules.eps, result.rules.tau, result.rules.tau)
+    for index, (was, now) in enumerate(zip_longest(rows(old), rows(new))):
+        name = query_name(old.number, index, (was or now)[0])
+        if was is None or now is None:
+            return f"{name} {'is no longer asked' if now is None else 'is not in the record'}."
+        for field, unit, a, b in zip(fields, units, was, now, strict=True):
+            apart = np.abs(a - b) > MEAN_SLACK * unit if unit else a != b
+            if not np.any(apart):
+                continue
+            if field == "region":
+                return f"{name} has another region."
+            entry = np.argmax(apart)
+            return f"{name} had the {field} {np.ravel(a)[entry]}, and now has {np.ravel(b)[entry]}."
+    return None
+
+
+def _in_verdict(record: dict[str, Any], result: Result) -> str | None:
+    now = result.as_dict()
+    changed = [key for key in _COMPARED if record[key] != now[key]]
+    if not changed and record["hausdorff"] and result.hausdorff:
+        slack = MEAN_SLACK * result.rules.eps
+        if not np.allclose(record["hausdorff"], result.hausdorff, rtol=0, atol=slack):
+            changed = ["hausdorff"]
+    if not changed:
+        return None
+    key = changed[0]
+    return f"the queries agree, but `{key}` was {record[key]}, and now is {now[key]}."

@@ -1,0 +1,47 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sqgame
+
+COMMAND = Path(sys.executable).with_name("sqgame")
+
+
+def run(*words, cwd=None, **environment):
+    return subprocess.run(
+        [COMMAND, *words], capture_output=True, text=True, cwd=cwd, env=os.environ | environment
+    )
+
+
+def test_one_seed_gives_one_result_in_any_process():
+    here = sqgame.play("trefoil", adversary="swapper", seed=4, ambient=20).as_dict()
+    words = "play trefoil --adversary swapper --seed 4 --ambient 20 --json".split()  # noqa: SIM905
+    for hash_seed, limit in (("1", []), ("2", ["--timeout", "600"])):
+        there = json.loads(run(*words, *limit, PYTHONHASHSEED=hash_seed).stdout)
+        assert there | {"seconds": 0} == here | {"seconds": 0}
+
+
+def test_a_loss_exits_with_0_and_prints_stay_out_of_the_json(tmp_path):
+    (tmp_path / "learners.py").write_text(
+        "import sqgame\nclass Loud(sqgame.Learner):\n    def play(self, rules, rng): print('hi')\n"
+    )
+    done = run("play", "circle", "--learner", "learners.py:Loud", "--json", cwd=tmp_path)
+    assert (done.returncode, json.loads(done.stdout)["reason"]) == (0, "resigned")
+    assert done.stderr == "hi\n"
+
+
+@pytest.mark.parametrize("words", [["play", "circel"], ["bound", "circle", "--tau", "-1"]])
+def test_bad_input_exits_with_2_and_one_line(words):
+    done = run(*words)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+def test_every_built_in_is_listed_with_a_summary():
+    listed = json.loads(run("list", "--json").stdout)
+    assert {"propagation", "naive"} <= set(listed["learners"]) and "torus" in listed["scenarios"]
+    summaries = [summary for names in listed.values() for summary in names.values()]
+    assert all(summary and "failed to load" not in summary for summary in summaries)

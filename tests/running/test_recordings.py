@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import pytest
+from small_agents import Moments, Script
+
+import sqgame
+from sqgame import BadInput
+
+LEARNER = """
+import sqgame
+class Mine(sqgame.Learner):
+    def play(self, rules, rng):
+        yield sqgame.Query(lambda x: x / 10, smooth=True)
+        yield [sqgame.Query(lambda x, s=s: x / s, smooth=True, label="far") for s in (10, %s)]
+"""
+
+
+def test_a_saved_match_opens_whole_in_the_shapes_own_coordinates(tmp_path):
+    result = sqgame.play("circle", seed=5, ambient=6, out=tmp_path)
+    again = sqgame.load(tmp_path)
+    assert again == result and len(again.transcript) == len(result.transcript)
+    vertices = again.estimate.vertices
+    assert np.hypot(*vertices[:, :2].T) == pytest.approx(2, abs=result.rules.eps)
+    assert vertices.shape[1] == 6 and np.abs(vertices[:, 2:]).max() < result.rules.eps
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+    assert sqgame.replay(tmp_path).same
+
+
+def test_a_new_match_leaves_nothing_of_the_old_and_all_of_the_users(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    sqgame.play("circle", out=tmp_path)
+    sqgame.play("circle", Script(), out=tmp_path)
+    assert not (tmp_path / "estimate.npz").exists() and (tmp_path / "notes.txt").exists()
+
+
+def test_someone_elses_result_is_not_overwritten(tmp_path):
+    (tmp_path / "result.json").write_text('{"accuracy": 0.9}')
+    with pytest.raises(BadInput, match="would be overwritten"):
+        sqgame.play("circle", out=tmp_path)
+    assert json.loads((tmp_path / "result.json").read_text()) == {"accuracy": 0.9}
+
+
+def test_replay_names_the_first_query_that_differs(tmp_path):
+    source = tmp_path / "mine.py"
+    source.write_text(LEARNER % 20)
+    sqgame.play("circle", f"{source}:Mine", out=tmp_path / "out")
+    source.write_text(LEARNER % 30)
+    assert sqgame.replay(tmp_path / "out").difference.startswith("query 2 ('far') of round 2")
+
+
+def test_replay_needs_an_object_again_and_notices_another_estimate(tmp_path):
+    sqgame.play("circle", Moments(), out=tmp_path)
+    with pytest.raises(BadInput, match="Python object"):
+        sqgame.replay(tmp_path)
+    assert "`vertices` was 100" in sqgame.replay(tmp_path, learner=Moments(90)).difference
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "result.json").write_text('{"format_version": 99}')
+    with pytest.raises(BadInput, match="newer"):
+        sqgame.load(tmp_path)
