@@ -1,0 +1,110 @@
+"""A mesh's surface as an evenly spread cloud of points with normals and areas."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqgame.geometry import Floats, Ints
+
+from .meshes import Mesh
+
+# A face tilted further than this from a vertex's normal makes that vertex part of a crease.
+# A cube's faces are at 55° and those of a sphere of 80 triangles at 19°.
+CREASE_TILT = np.radians(35)
+# Keeps the borders of grid cells off the round numbers and mirror planes of a designed shape.
+GRID_SHIFT = np.sqrt([2.0, 3.0, 5.0]) % 1
+
+
+class Cloud(NamedTuple):
+    """m small pieces of a surface."""
+
+    points: Floats  # (m, 3)
+    normals: Floats  # (m, 3)
+    areas: Floats  # (m,)
+
+
+def unit(vectors: Floats) -> Floats:
+    """The vectors along the last axis at length 1. Zero stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.maximum(lengths, np.finfo(float).tiny)
+
+
+def _sums(groups: Ints, vectors: Floats) -> Floats:
+    return np.stack([np.bincount(groups, column) for column in vectors.T], axis=1)
+
+
+def _counting(counts: Ints) -> tuple[Ints, Floats]:
+    """Item i cut into `counts[i]` equal parts: each part's item, and its middle in (0, 1)."""
+    items = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.arange(len(items)) - (np.cumsum(counts) - counts)[items]
+    return items, (ranks + 0.5) / counts[items]
+
+
+class Facets:
+    """The triangles of an oriented mesh, each bent into a quadratic patch.
+
+    An edge bulges as the normals at its ends suggest, which undoes the flatness of a coarse mesh
+    of a smooth shape. An edge that ends at a crease stays straight.
+    """
+
+    def __init__(self, mesh: Mesh) -> None:
+        vertices, faces = mesh
+        # Corner 0 faces the shortest side, so that rows of points cross a thin triangle.
+        opposite = vertices[np.roll(faces, -1, axis=1)] - vertices[np.roll(faces, -2, axis=1)]
+        apex = np.einsum("fki,fki->fk", opposite, opposite).round(12).argmin(axis=1)
+        faces = np.take_along_axis(faces, (apex[:, None] + np.arange(3)) % 3, axis=1)
+        self._corners = vertices[faces]
+        sides = np.roll(self._corners, -1, axis=1) - self._corners
+        self._lengths = np.linalg.norm(sides, axis=2)
+        self._bulges = _bulges(faces, sides)
+        self.area = float(np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2)
+
+    def cloud(self, spacing: float) -> Cloud:
+        """Pieces about `spacing` across, however large or small the triangles."""
+        length = self._lengths.max(axis=1)
+        rows = np.ceil(length / spacing).astype(int)
+        face, down = _counting(rows)
+        columns = np.ceil(down * self._lengths[face, 1] / spacing).clip(1).astype(int)
+        row, across = _counting(columns)
+        face, down = face[row], down[row]
+        share = 1 / (rows[face] * columns[row])
+        # The centroid of a trapezium lies towards its longer side.
+        points, crossed = self._at(face, down + 1 / (12 * down * rows[face] ** 2), across)
+        return _pooled(points, crossed * (down * share)[:, None], spacing)
+
+    def _at(self, face: Ints, down: Floats, across: Floats) -> tuple[Floats, Floats]:
+        """Points of the bent triangles, and normals as long as twice the triangle's area."""
+        a, b, c = (w[:, None] for w in (1 - down, down * (1 - across), down * across))
+        first, second, third = self._corners[face].transpose(1, 0, 2)
+        ab, bc, ca = self._bulges[face].transpose(1, 0, 2)
+        points = a * (first + b * ab) + b * (second + c * bc) + c * (third + a * ca)
+        along_b = second - first + (a - b) * ab + c * (bc - ca)
+        along_c = third - first + (a - c) * ca + b * (bc - ab)
+        return points, np.cross(along_b, along_c)
+
+
+def _bulges(faces: Ints, sides: Floats) -> Floats:
+    """Four times the move of the middle of each of the (F, 3, 3) sides."""
+    crossed = np.cross(sides[:, 0], sides[:, 1])
+    normals = unit(_sums(faces.ravel(), np.repeat(crossed, 3, axis=0)))[faces]
+    twice_area = np.linalg.norm(crossed, axis=1, keepdims=True)
+    tilted = np.einsum("fki,fi->fk", normals, crossed) < np.cos(CREASE_TILT) * twice_area
+    creased = np.isin(faces, faces[tilted])
+    ends = np.roll(normals, -1, axis=1)
+    bulges = (sides * ends).sum(axis=2, keepdims=True) * ends
+    bulges -= (sides * normals).sum(axis=2, keepdims=True) * normals
+    bulges[creased | np.roll(creased, -1, axis=1)] = 0
+    return bulges / 2
+
+
+def _pooled(points: Floats, normals: Floats, spacing: float) -> Cloud:
+    """One piece for each grid cell. The (m, 3) normals are as long as their pieces' areas."""
+    cells = np.floor(points / spacing + GRID_SHIFT).astype(int)
+    cells -= cells.min(axis=0)
+    keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)
+    areas = np.linalg.norm(normals, axis=1)
+    solid = areas > 0
+    groups = np.unique(keys[solid], return_inverse=True)[1]
+    totals = np.bincount(groups, areas[solid])
+    centres = _sums(groups, (points * areas[:, None])[solid]) / totals[:, None]
+    return Cloud(centres, _sums(groups, normals[solid]) / totals[:, None], totals)

@@ -1,0 +1,56 @@
+"""The reach of a level set: the least of its radii of curvature and its half bottlenecks."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sqgame.geometry import Floats, Ints
+
+from .level_set import LevelSet, Sites, tangent_frames
+
+# The tightest sites are sampled again this many times, each time three times finer.
+ZOOMS = 4
+# Enough of them to include the tightest place, where many are about as tight.
+SUSPECTS = 48
+STENCIL = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=2).reshape(-1, 2)
+
+
+def level_reach(surface: LevelSet, sites: Sites, spacing: float) -> float:
+    """The reach, from sites about `spacing` apart. It is 0 where the surface breaks up."""
+    reach = np.inf
+    for _ in range(ZOOMS + 1):
+        radii, partners = _free_radii(surface, sites)
+        reach = min(reach, radii.min())
+        tightest = np.argsort(radii, kind="stable")[:SUSPECTS]
+        suspects = sites.take(np.union1d(tightest, partners[tightest]))
+        sites = sites_around(surface, suspects, spacing * STENCIL)
+        if np.isnan(sites.points).any():
+            return 0.0
+        spacing /= 3
+    return float(reach)
+
+
+def sites_around(surface: LevelSet, sites: Sites, offsets: Floats) -> Sites:
+    """The m·k sites above (k, 2) or (m, k, 2) tangent offsets from m sites."""
+    starts = sites.points[:, None] + offsets @ tangent_frames(sites.normals)
+    return surface.land(starts.reshape(-1, 3), np.repeat(sites.normals, starts.shape[1], axis=0))
+
+
+def _free_radii(surface: LevelSet, sites: Sites) -> tuple[Floats, Ints]:
+    """At each site, the radius that curvature or another site allows, and that other site.
+
+    A site q allows |q − p|² / 2|n·(q − p)| at p (Federer's formula). Only those inside the tangent
+    balls of the least radius of curvature can lower the reach, so no others are looked for.
+    """
+    points, normals = sites
+    (a, b), (_, c) = surface.curvatures(sites, tangent_frames(normals)).transpose(1, 2, 0)
+    radii = 1 / np.maximum(np.abs(a + c) / 2 + np.hypot((a - c) / 2, b), np.finfo(float).tiny)
+    partners = np.arange(len(points))
+    tree, ball = KDTree(points), radii.min()
+    for side in (ball, -ball):
+        depths, others = tree.query(points + side * normals, distance_upper_bound=0.9999 * ball)
+        inside = np.flatnonzero(np.isfinite(depths))
+        chords = points[others[inside]] - points[inside]
+        allowed = (chords**2).sum(axis=1) / (2 * np.abs((chords * normals[inside]).sum(axis=1)))
+        lower = allowed < radii[inside]
+        radii[inside[lower]], partners[inside[lower]] = allowed[lower], others[inside[lower]]
+    return radii, partners

@@ -1,0 +1,160 @@
+"""The uniform distribution on a level set, tiled by three patches to each of its triangles."""
+
+from copy import copy
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from sqgame.geometry import Floats, Ints
+from sqgame.worlds.measures import diameter_of
+from sqgame.worlds.polynomials import grid
+from sqgame.worlds.world import DerivativeBounds, Feet, PatchPoints, World
+
+from .level_set import LevelSet, Sites, tangent_frames
+
+# Gauss nodes along a patch's side. The area is then exact to about 1e-10.
+AREA_ORDER = 4
+# Patches that are integrated at once, which bounds memory.
+BATCH = 4096
+# The reach is found by sampling, so bounds take this share of it.
+TRUSTED_REACH = 0.97
+# In reaches: the longest step towards a foot, and the distance from which the nearest seed may
+# lie on another sheet than the foot. There the search sets out from several.
+STRIDE = 0.3
+DOUBTFUL = 0.85
+TRIES = 6
+
+# The coefficients of 1, u₀, u₁ and u₀u₁ in the map of the square onto the third of a triangle
+# at its first corner, as combinations of the three corners.
+THIRD = np.array([[6, 0, 0], [-3, 3, 0], [-3, 0, 3], [2, -1, -1]]) / 6
+
+
+class MeshWorld(World):
+    """`surface`, moved by `centre`, over triangles whose vertices lie on it.
+
+    A patch is x(u) = p(u) + t(u)·n(u): p runs over a third of a triangle, n blends the normals
+    at its corners, and the height t puts x on the surface. Neighbours agree on their shared edge.
+    """
+
+    d, n = 2, 3
+
+    def __init__(
+        self, surface: LevelSet, vertices: Sites, faces: Ints, reach: float, centre: Floats
+    ) -> None:
+        self._surface, self._centre, self.reach = surface, np.zeros(3), reach
+        self._vertices = np.concatenate(vertices, axis=1)
+        self._corners = np.stack([np.roll(faces, -k, axis=1) for k in range(3)], 1).reshape(-1, 3)
+        self.patches = len(self._corners)
+        self._density = 1.0
+        self.volume = self._area()
+        self._density = 1 / self.volume
+        self.density_range, self.density_lipschitz = (self._density, self._density), 0.0
+        self.diameter = diameter_of(self)
+        middles = surface.land(vertices.points[faces].mean(1), vertices.normals[faces].mean(1))
+        self._seeds = Sites(*map(np.concatenate, zip(vertices, middles, strict=True)))
+        self._tree = KDTree(self._seeds.points)
+        self._centre = centre
+
+    def _area(self) -> float:
+        ticks, weights = np.polynomial.legendre.leggauss(AREA_ORDER)
+        u, rule = grid((ticks + 1) / 2, 2), grid(weights / 2, 2).prod(axis=1)
+        area = 0.0
+        for batch in np.array_split(np.arange(self.patches), 1 + self.patches // BATCH):
+            found = self.at(np.repeat(batch, len(u)), np.tile(u, (len(batch), 1)))
+            area += float((found.weights.reshape(-1, len(u)) @ rule).sum())
+        return area
+
+    def _terms(self, patch: Ints) -> Floats:
+        """(m, 4, 6): the coefficients of 1, u₀, u₁ and u₀u₁ in p and n."""
+        return THIRD @ self._vertices[self._corners[patch]]
+
+    def at(self, patch: Ints, u: Floats) -> PatchPoints:
+        terms = self._terms(patch)
+        slopes = terms[:, 1:3] + u[:, ::-1, None] * terms[:, 3:]
+        base = terms[:, 0] + u[:, :1] * slopes[:, 0] + u[:, 1:] * terms[:, 2]
+        starts, rays = base[:, :3], base[:, 3:]
+        heights, normals = self._surface.heights(starts, rays)
+        # At a fixed height x would leave the surface; t changes so as to bring it back.
+        jacobians = slopes[..., :3] + heights[:, None, None] * slopes[..., 3:]
+        rises = np.einsum("mki,mi->mk", jacobians, normals)
+        jacobians -= (rises / np.einsum("mi,mi->m", rays, normals)[:, None])[..., None] * rays[
+            :, None
+        ]
+        areas = np.einsum("mi,mi->m", np.cross(jacobians[:, 0], jacobians[:, 1]), normals)
+        points = starts + heights[:, None] * rays + self._centre
+        return PatchPoints(points, jacobians, areas * self._density)
+
+    def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
+        """With N the surface's normal, P the projection along n onto its tangent plane, and
+        q_i = p_i + t·n_i:  x_i = P q_i,  t_i = −N·q_i / N·n,  and
+        x_ij = P(p_ij + t·n_ij + t_i·n_j + t_j·n_i) + II(x_i, x_j)·n / N·n.
+        """
+        reach = TRUSTED_REACH * self.reach
+        height, cosine = self._height_and_cosine(patch, reach)
+        terms = self._terms(patch)
+        # The derivative along one axis is linear in the other, so it is longest at an end.
+        ends = np.stack([terms[:, 1:3] + u[:, ::-1, None] * terms[:, 3:] for u in (low, high)])
+        moves, turns = np.linalg.norm(ends.reshape(2, -1, 2, 2, 3), axis=4).max(axis=0).T
+        first = ((moves + height * turns) / cosine).T
+        second = first[:, :, None] * (first / reach + 2 * turns.T)[:, None]
+        second = (second + second.mT) / 2
+        twist, sway = np.linalg.norm(terms[:, 3].reshape(-1, 2, 3), axis=2).T
+        second += (twist + height * sway)[:, None, None] * (1 - np.eye(2))
+        return DerivativeBounds(first, second / cosine[:, None, None])
+
+    def _height_and_cosine(self, patch: Ints, reach: float) -> tuple[Floats, Floats]:
+        """Over each patch's triangle, an upper bound on |t| and a lower one on N·n.
+
+        The blend of |x − corner|² is at most s = ℓ²/3 + t², with ℓ the longest side. On a
+        surface of reach R, that gives N·n ≥ 1 − s/2R² and |t|·N·n ≤ s/2R.
+        """
+        corners = self._vertices[self._corners[patch], :3] / reach
+        sides = ((corners - np.roll(corners, 1, axis=1)) ** 2).sum(axis=2)
+        spread = sides.max(axis=1) / 3
+        # From a height above the least fixed point, each round is a valid and tighter bound.
+        height = np.full(len(patch), 0.6)
+        for _ in range(6):
+            cosine = 1 - (spread + height**2) / 2
+            height = (1 - cosine) / cosine
+        return height * reach, cosine
+
+    def nearest(self, points: Floats) -> Feet:
+        targets = points - self._centre
+        gaps, seeds = self._tree.query(targets)
+        feet = self._surface.feet(targets, self._seeds.take(seeds), STRIDE * self.reach)
+        found = np.linalg.norm(feet.points - targets, axis=1)
+        rival = (found > DOUBTFUL * self.reach) & (found < self.reach / DOUBTFUL)
+        if (again := np.flatnonzero(rival | ~(found <= gaps + 1e-9 * self.reach))).size:
+            feet.points[again], feet.normals[again] = self._best_feet(targets[again])
+        density = np.full(len(points), self._density)
+        return Feet(feet.points + self._centre, tangent_frames(feet.normals), density)
+
+    def _best_feet(self, targets: Floats) -> Sites:
+        """The best of the feet reached from several seeds, and of those seeds."""
+        seeds = self._seeds.take(self._tree.query(targets, TRIES)[1].ravel())
+        repeated = np.repeat(targets, TRIES, axis=0)
+        feet = self._surface.feet(repeated, seeds, STRIDE * self.reach)
+        points, normals = (
+            np.concatenate([part.reshape(-1, TRIES, 3) for part in pair], axis=1)
+            for pair in zip(feet, seeds, strict=True)
+        )
+        best = np.nanargmin(np.linalg.norm(points - targets[:, None], axis=2), axis=1)
+        rows = np.arange(len(targets))
+        return Sites(points[rows, best], normals[rows, best])
+
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        b, m, _ = offsets.shape
+        centres = feet.points - self._centre
+        up = np.cross(feet.tangents[:, 0], feet.tangents[:, 1])
+        up *= np.sign(np.einsum("bi,bi->b", up, self._surface.jets(centres)[1]))[:, None]
+        rays = np.repeat(up, m, axis=0)
+        starts = (centres[:, None] + offsets @ feet.tangents).reshape(-1, 3)
+        points, normals = self._surface.land(starts, rays)
+        weights = self._density / np.einsum("mi,mi->m", rays, normals)
+        return (points + self._centre).reshape(b, m, 3), weights.reshape(b, m)
+
+    def moved(self, v: ArrayLike) -> World:
+        moved = copy(self)
+        moved._centre = self._centre + np.asarray(v, float)
+        return moved

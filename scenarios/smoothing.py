@@ -1,0 +1,136 @@
+"""The smooth surface for a mesh: a ladder of ever finer fits, and the choice among them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sqgame.errors import BadInput
+from sqgame.geometry import Floats
+from sqgame.worlds.measures import significant
+from sqgame.worlds.polynomials import grid
+from sqgame.worlds.world import Fit, World
+
+from .facets import Facets, unit
+from .level_reach import level_reach
+from .level_set import LevelSet, Sites, blend
+from .mesh_world import MeshWorld
+from .meshes import Mesh
+from .remeshing import remesh
+from .topology import betti_numbers, oriented_surface
+
+METHOD = "quintic implicit surface by moving least squares"
+
+# Lengths here are in diameters. A fit stays this near the mesh, which leaves 1% some room.
+TOLERANCE = 0.009
+# A fit this near is as good as exact, and no finer one is tried.
+FAITHFUL = 0.001
+# Halving the distance to the mesh is worth a tenth of the reach. So a smooth shape is followed
+# closely, while a crease, whose reach falls as fast as that distance, is rounded all it may be.
+FIDELITY = 0.15
+# The ladder's grid steps, and the rungs in a row that may fail to improve on the best.
+COARSEST, FINEST, RUNG = 1 / 8, 1 / 256, 2 ** (-1 / 4)
+PATIENCE = 2
+# The most area, in squared grid steps and in squared reaches. A match needs 31 vertices to each
+# squared reach at the default ε, so this is already more than can be played.
+MAX_CELLS = 60_000
+MAX_AREA = 40_000
+# Gaps between the vertices of the tiling, in reaches. The first nearly always closes.
+GAPS = (0.45, 0.35)
+
+
+class Rung(NamedTuple):
+    """A fit that stays within the tolerance."""
+
+    surface: LevelSet
+    sites: Sites  # half a grid step apart
+    reach: float
+    distance: float  # from the farthest vertex
+
+    @property
+    def merit(self) -> float:
+        return self.reach / max(self.distance, FAITHFUL) ** FIDELITY
+
+
+def fit_surface(mesh: Mesh) -> World:
+    """A smooth surface with the topology of `mesh`, within 1% of its diameter of every vertex."""
+    faces = oriented_surface(*mesh)
+    betti = betti_numbers(len(mesh.vertices), len(faces))
+    centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+    size = _width(mesh.vertices - centre)
+    mesh = Mesh((mesh.vertices - centre) / size, faces)
+    ladder = _ladder(mesh)
+    while rungs := _climb(ladder):
+        for rung in rungs:
+            if world := _tiled(rung, betti, size, centre):
+                world.fit = Fit("mesh", METHOD, rung.distance * size, betti)
+                return world
+    raise BadInput(
+        f"no smooth surface of the same topology (Betti numbers {betti}) and with a playable reach "
+        "lies within 1% of its diameter of this mesh. It crosses or touches itself, or has creases, "
+        "spikes, walls or gaps that are too sharp or thin. Round or thicken them in a mesh editor."
+    )
+
+
+def _width(points: Floats) -> float:
+    """The greatest width of (m, 3) points along 171 directions: over 98% of their diameter."""
+    directions = unit(grid(np.arange(-3.0, 4), 3)[:171])
+    return float(max(np.ptp(points @ direction) for direction in directions))
+
+
+def _ladder(mesh: Mesh) -> Iterator[Rung]:
+    """The fits that stay near the mesh and have a playable reach, from the smoothest on."""
+    facets = Facets(mesh)
+    step = COARSEST
+    while step >= FINEST and 0 < facets.area <= MAX_CELLS * step**2:
+        rung = _rung(mesh, facets, step)
+        if rung and facets.area <= MAX_AREA * rung.reach**2:
+            yield rung
+        step *= RUNG
+
+
+def _rung(mesh: Mesh, facets: Facets, step: float) -> Rung | None:
+    cloud = facets.cloud(step / 2)
+    surface = blend(cloud, step)
+    sites = _dropped(surface, cloud.points)
+    if sites is None or (feet := _dropped(surface, mesh.vertices)) is None:
+        return None
+    distance = float(np.linalg.norm(feet.points - mesh.vertices, axis=1).max())
+    return Rung(surface, sites, level_reach(surface, sites, step / 2), distance)
+
+
+def _dropped(surface: LevelSet, points: Floats) -> Sites | None:
+    """Where (m, 3) points fall onto the surface, or None if one is beyond the tolerance."""
+    heights, normals = surface.heights(points, rays := unit(surface.jets(points)[1]))
+    if not (np.abs(heights) <= TOLERANCE).all():
+        return None
+    return Sites(points + heights[:, None] * rays, normals)
+
+
+def _climb(ladder: Iterator[Rung]) -> list[Rung]:
+    """The next rungs until they stop improving, the best first."""
+    rungs: list[Rung] = []
+    for rung in ladder:
+        rungs.append(rung)
+        best = int(np.argmax([rung.merit for rung in rungs]))
+        if len(rungs) - best > PATIENCE:
+            break
+    return sorted(rungs, key=lambda rung: -rung.merit)
+
+
+def _tiled(rung: Rung, betti: tuple[int, ...], size: float, centre: Floats) -> World | None:
+    """The rung's world at the file's size and place, or None if its topology is another."""
+    for gap in GAPS:
+        vertices, faces = remesh(rung.surface, rung.sites, rung.surface.step / 2, gap * rung.reach)
+        try:
+            # Triangles that close, all wound about the normals, cover the surface once.
+            if (oriented_surface(vertices.points, faces) != faces).any():
+                continue
+        except BadInput:
+            continue
+        if betti_numbers(len(vertices.points), len(faces)) != betti:
+            return None
+        vertices = Sites(vertices.points * size, vertices.normals)
+        reach = significant(rung.reach * size)
+        return MeshWorld(rung.surface.scaled(size), vertices, faces, reach, centre)
+    return None

@@ -1,0 +1,94 @@
+"""Whether triangles form one closed two-sided surface, and which."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from sqgame.errors import BadInput
+from sqgame.geometry import Floats, Ints
+from sqgame.geometry.faces import distinct_rows
+
+
+def components(count: int, first: Ints, second: Ints) -> Ints:
+    """The component of each of `count` nodes, where `first[i]` is joined to `second[i]`."""
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _edges(faces: Ints) -> tuple[Ints, Ints, Ints]:
+    """The (E, 2) edges, the edge that leaves each of the 3F corners, and each one's triangles."""
+    sides = np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2)
+    edges, places = distinct_rows(np.sort(sides, axis=1))
+    return edges, places, np.bincount(places, minlength=len(edges))
+
+
+def rim_vertices(faces: Ints) -> Ints:
+    """The vertices on edges that have one triangle."""
+    edges, _, uses = _edges(faces)
+    return np.unique(edges[uses == 1])
+
+
+def betti_numbers(vertex_count: int, face_count: int) -> tuple[int, int, int]:
+    """Of a closed connected surface, from its Euler characteristic V − F/2."""
+    return 1, 2 - vertex_count + face_count // 2, 1
+
+
+def oriented_surface(vertices: Floats, faces: Ints) -> Ints:
+    """The (F, 3) faces, all wound one way. Raises `BadInput` unless they are a closed surface."""
+    if not len(faces):
+        raise BadInput("none of its triangles has three different corners. Export it again.")
+    edges, places, uses = _edges(faces)
+    _check_edges(vertices, edges, uses)
+    # Each edge leaves two corners, one in each of its triangles.
+    left, right = np.argsort(places, kind="stable").reshape(-1, 2).T
+    clash = faces.ravel()[left] == faces.ravel()[right]
+    _check_fans(vertices, faces, left, right, clash)
+    # Node 2f is face f as wound, and node 2f + 1 is its reverse.
+    one, other = 2 * (left // 3), 2 * (right // 3)
+    sides = components(2 * len(faces), np.r_[one, one + 1], np.r_[other + clash, other + 1 - clash])
+    if sides[0] == sides[1]:
+        raise BadInput(
+            "the surface is one-sided, so in R³ it crosses itself. Give it as a formula in R⁴."
+        )
+    return np.where((sides[::2] == sides[0])[:, None], faces, faces[:, ::-1])
+
+
+def _place(point: Floats) -> str:
+    return "(" + ", ".join(f"{x:.6g}" for x in point) + ")"
+
+
+def _check_edges(vertices: Floats, edges: Ints, uses: Ints) -> None:
+    """Refuse with every fault that the edges show, so that one repair can mend them all."""
+    faults = []
+    if (pieces := components(len(vertices), *edges.T).max() + 1) > 1:
+        faults.append((f"has {pieces:,} separate pieces", "keep one piece"))
+    if (rim := edges[uses == 1]).size:
+        where = _place(vertices[rim[0, 0]])
+        faults.append(
+            (f"is open, with {len(rim):,} boundary edges, one at {where}", "fill the holes")
+        )
+    if (crowded := edges[uses > 2]).size:
+        count = f"{len(crowded):,} non-manifold edge" + "s" * (len(crowded) > 1)
+        cause = f"has {count} (three or more triangles meet at {_place(vertices[crowded[0, 0]])})"
+        faults.append((cause, "delete the extra triangles"))
+    if faults:
+        causes, remedies = (" and ".join(words) for words in zip(*faults, strict=True))
+        raise BadInput(
+            f"the mesh {causes}. A world is one closed surface: {remedies} in a mesh editor."
+        )
+
+
+def _check_fans(vertices: Floats, faces: Ints, left: Ints, right: Ints, clash: Ints) -> None:
+    """Refuse a vertex whose triangles form more than one fan."""
+    left_end, right_end = (corner - corner % 3 + (corner + 1) % 3 for corner in (left, right))
+    fans = components(
+        faces.size,
+        np.r_[left, left_end],
+        np.r_[np.where(clash, right, right_end), np.where(clash, right_end, right)],
+    )
+    centres = faces.ravel()[np.unique(fans, return_index=True)[1]]
+    if (pinched := np.flatnonzero(np.bincount(centres) > 1)).size:
+        raise BadInput(
+            f"the mesh has a non-manifold vertex: it touches itself at "
+            f"{_place(vertices[pinched[0]])}. Part the two sheets there in a mesh editor."
+        )
