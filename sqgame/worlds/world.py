@@ -48,6 +48,7 @@ class Fit:
     kind: Literal["curve", "mesh"]
     method: str
     distance: float  # from the file's farthest point to M
+    betti: tuple[int, ...]  # the file's, and so those of M
 
 
 class World(ABC):
