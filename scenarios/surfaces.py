@@ -34,3 +34,48 @@ def torus() -> Formula:
 def flat_torus() -> Formula:
     """The product of two circles of radius 2, in R⁴."""
     return Formula(lambda t: 2 * np.hstack([np.cos(t), np.sin(t)]), periods=(TURN, TURN))
+
+
+def klein() -> Formula:
+    """A Klein bottle in R⁴: a torus whose tube turns over on its way round."""
+
+    def tube(angles: Floats) -> Floats:
+        around, across = angles[:, :1], angles[:, 1:]
+        return np.hstack([(2 + np.cos(across)) * _unit(around), np.sin(across) * _unit(around / 2)])
+
+    return Formula(tube, periods=(TURN, TURN))
+
+
+def projective_plane() -> Formula:
+    """The real projective plane in R⁴: a shadow of the Veronese surface."""
+
+    def veronese(angles: Floats) -> Floats:
+        x, y, z = _globe(angles).T
+        return 2 * np.column_stack([x * x - y * y, 2 * x * y, x * z, y * z])
+
+    return Formula(veronese, periods=(TURN, np.pi / 2))
+
+
+def dumbbell() -> Formula:
+    """Two bells on a thin pinched neck, whose reach is a bottleneck and not a curvature.
+
+    A round neck would curve as tightly as it is thin, so this one is dimpled from above and below.
+    The dimples are 2 apart, and the coefficients keep the area small and every radius of
+    curvature near 1.1 or more.
+    """
+
+    def bells(angles: Floats) -> Floats:
+        y, z, x = _globe(angles).T
+        return np.column_stack(
+            [
+                x * (2.8 + 1.17 * x**2 - 0.3 * y**2),
+                y * (1.18 + 4.83 * x**2 + 0.95 * y**2),
+                z * (1 + 4.03 * x**2 + 1.13 * y**2 - 0.65 * x**4),
+            ]
+        )
+
+    return Formula(bells, periods=(TURN, np.pi))
+
+
+def _unit(angle: Floats) -> Floats:
+    return np.hstack([np.cos(angle), np.sin(angle)])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,8 +16,8 @@ Map: TypeAlias = Callable[[Floats], ArrayLike]
 
 # Nodes along each axis of a cell, by d. Fewer make a point cheaper, and the cells more numerous.
 ORDERS = {1: 9, 2: 10, 3: 10}
-# Cells along each axis at first, by d. Detail that falls between all their nodes is not seen.
-FIRST_CELLS = {1: 32, 2: 3, 3: 1}
+# Cells in all charts at first, by d. Detail that falls between all their nodes is not seen.
+FIRST_CELLS = {1: 32, 2: 9, 3: 1}
 # A cell is fitted when its last Chebyshev terms are below this share of the shape's size.
 TOLERANCE = 1e-11
 # The narrowest cell, as a share of its chart. A jump in curvature is fitted well before this.
@@ -44,11 +45,11 @@ class Cells(NamedTuple):
     trust: Floats  # (cells,)
 
 
-def fit_chart(chart: Chart, density: Map | None) -> Cells:
-    """Cut the chart's box along each axis until every cell is fitted. Raises BadInput."""
+def fit_chart(chart: Chart, density: Map | None, charts: int) -> Cells:
+    """Cut the box of one of so many `charts` until every cell is fitted. Raises BadInput."""
     low, high = _corners(chart)
     d = len(low)
-    knots = [np.linspace(0, 1, FIRST_CELLS[d] + 1)] * d
+    knots = [np.linspace(0, 1, ceil((FIRST_CELLS[d] / charts) ** (1 / d)) + 1)] * d
     while True:
         u = _parameters(knots)
         values = _tabulate(chart.fn, density, low * (1 - u) + high * u)

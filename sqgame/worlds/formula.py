@@ -39,7 +39,8 @@ class Formula(Piecewise):
             charts = [(np.zeros(np.shape(periods)), periods)]
         elif periods is not None or not isinstance(charts, Iterable):
             raise BadInput("Give a formula either its periods or a list of charts.")
-        fits = [fit_chart(_chart(entry, fn), density) for entry in charts]
+        boxes = [_chart(entry, fn) for entry in charts]
+        fits = [fit_chart(box, density, len(boxes)) for box in boxes]
         dimensions = {(fit.points.ndim - 2, fit.points.shape[-1]) for fit in fits}
         if len(dimensions) != 1:
             raise BadInput(

@@ -94,7 +94,7 @@ def _curvatures(world: World, spots: Spots, sides: Floats) -> Floats:
 
 
 def _form_norms(form: Floats, d: int) -> Floats:
-    """The largest |II(v, v)| over unit v, for (m, d², n) forms: the best of a fan, then polished."""
+    """The largest |II(v, v)| over unit v, for (m, d², n) forms, from the best of a fan of v."""
     fan = grid(np.arange(-2.0, 3), d)[: 5**d // 2]
     fan /= np.linalg.norm(fan, axis=1, keepdims=True)
     squares = (fan[:, :, None] * fan[:, None]).reshape(len(fan), -1)
