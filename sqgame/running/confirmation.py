@@ -1,8 +1,6 @@
 """Confirming a win by the blind replay, in a worker that holds no world."""
 
-import os
 import tempfile
-from functools import cache
 from pathlib import Path
 
 from ..game.fair_play import blind_difference, unfair_message
@@ -11,7 +9,7 @@ from ..game.transcript import Transcript
 from ..protocol import Estimate, Rules
 from .agents import Agent
 from .scenario import stream
-from .worker import Worker, WorkerLost
+from .worker import WorkerLost, call_elsewhere
 
 
 def confirm(learner: Agent, result: Result, seconds: float) -> None:
@@ -23,17 +21,11 @@ def confirm(learner: Agent, result: Result, seconds: float) -> None:
         arguments = (learner, result.rules, result.seed, path, result.estimate)
         try:
             # A learner that waits for points may wait for ever, and an honest one is quicker blind.
-            difference = _worker(os.getpid()).call(_replay, *arguments, timeout=60 + 10 * seconds)
+            difference = call_elsewhere(_replay, *arguments, timeout=60 + 10 * seconds)
         except WorkerLost as lost:
             difference = f"it {lost.detail.strip().splitlines()[-1]}"
     if difference is not None:
         result.reason, result.message = "foul", unfair_message(difference)
-
-
-@cache
-def _worker(owner: int) -> Worker:
-    """One warm worker for each process: a fork must not share its parent's."""
-    return Worker()
 
 
 def _replay(learner: Agent, rules: Rules, seed: int, path: Path, estimate: Estimate) -> str | None:

@@ -1,16 +1,19 @@
 """Playing a match in a worker, under the time and memory limits of its settings."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cache, partial
-from typing import Any
+from functools import cache, lru_cache, partial
 
 from ..game.result import Result
 from ..game.turns import Turn
+from .agents import Agent
 from .playing import Match, run_match, unplayed
+from .progress import Coverage, Progress
 from .scenario import build
 from .serving import emit, start_clock, stop_clock, turn_cell
 from .settings import Settings
+from .shipping import dumps
 from .worker import Job, Worker, WorkerLost, job_for
 
 
@@ -18,10 +21,10 @@ def play_limited(
     match: Match,
     worker: Worker | None = None,
     record: bool = True,
-    on_event: Callable[[Any], object] | None = None,
+    on_event: Callable[[Progress], object] | None = None,
 ) -> Result:
-    """Play `match` in `worker`, or in a new one. `on_event` observes it from this process."""
-    job = match_job(match, partial(play_here, match, record, on_event is not None))
+    """Play `match` in `worker`, or in a new one. `on_event` is told of each round."""
+    job = match_job(match, partial(play_here, record=record, observed=on_event is not None))
     with Worker() if worker is None else nullcontext(worker) as chosen:
         try:
             return chosen.run(job, on_event)
@@ -29,20 +32,21 @@ def play_limited(
             return forfeit(match, lost)
 
 
-def match_job(match: Match, task: Callable[[], object]) -> Job:
-    """The job that runs `task`, which plays `match`, under that match's limits."""
+def match_job(match: Match, play: Callable[[Match], object]) -> Job:
+    """The job that calls `play(match)` under that match's limits."""
+    settings = dumps(match.settings)
     return job_for(
-        task,
+        partial(_assembled, play, settings, match.learner, match.adversary, match.seed),
         timeout=match.settings.timeout,
         memory_gb=match.settings.memory,
-        prepare=partial(_prepare, match.settings),
+        prepare=partial(_prepared, settings),
         isolated=not (match.learner.builtin and match.adversary.builtin),
     )
 
 
 def play_here(match: Match, record: bool = False, observed: bool = False) -> Result:
     """Inside a worker, play `match` and keep the owner told whose turn it is."""
-    return run_match(match, [emit] if observed else [], turn_cell(), record)
+    return run_match(match, [Coverage(emit)] if observed else [], turn_cell(), record)
 
 
 def forfeit(match: Match, lost: WorkerLost) -> Result:
@@ -56,9 +60,23 @@ def forfeit(match: Match, lost: WorkerLost) -> Result:
     return unplayed(match, reason, f"The {lost.turn.name.lower()} {lost.detail}{ending}")
 
 
-def _prepare(settings: Settings) -> None:
+def _assembled(
+    play: Callable[[Match], object], settings: bytes, learner: Agent, adversary: Agent, seed: int
+) -> object:
+    return play(Match(_unpacked(settings), learner, adversary, seed))
+
+
+def _prepared(settings: bytes) -> tuple[int, float]:
+    """Build the scenario and its floors in the server, for all the matches that share them."""
     _keep_compiling_off_the_clock()
-    build(settings)
+    scenario = build(_unpacked(settings))
+    return scenario.floor, scenario.eps_floor
+
+
+@lru_cache(maxsize=16)
+def _unpacked(settings: bytes) -> Settings:
+    # A shape given as an object is cached by identity, so it must be unpickled only once.
+    return pickle.loads(settings)
 
 
 @cache

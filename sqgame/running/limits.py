@@ -24,11 +24,14 @@ _LAST_SHARE = 0.25
 
 
 class WorkerLost(Exception):
-    """A job that gave no value: why, whose turn it was, and a sentence or a traceback."""
+    """A job that gave no value: why, whose turn it was, and a sentence or a traceback.
 
-    def __init__(self, cause: Cause, turn: Turn, detail: str) -> None:
-        super().__init__(cause, turn, detail)
-        self.cause, self.turn, self.detail = cause, turn, detail
+    `signal` is the number of the signal that ended the process, if one did.
+    """
+
+    def __init__(self, cause: Cause, turn: Turn, detail: str, signal: int | None = None) -> None:
+        super().__init__(cause, turn, detail, signal)
+        self.cause, self.turn, self.detail, self.signal = cause, turn, detail, signal
 
     def __str__(self) -> str:
         return self.detail

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
 from multiprocessing.connection import Connection
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 
@@ -30,6 +30,7 @@ class Message(Enum):
 
     STARTED = "the process that runs the job, and the bytes that it holds"
     EVENT = "a value given to `emit`"
+    DELEGATED = "a job for the owner to run in a second worker, and to answer with its outcome"
     WARMED = "what the job had to load, for the server to load before the next"
     RETURNED = "the job's value"
     REFUSED = "the message of a BadInput"
@@ -66,6 +67,21 @@ def turn_cell() -> TurnCell:
 def emit(event: object) -> None:
     """From inside a job, pass `event` to the caller's `on_event`."""
     _send(Message.EVENT, event)
+
+
+def inside_worker() -> bool:
+    return _owner is not None
+
+
+def delegate(job: Job) -> Any:
+    """From inside a job, have the owner run another in a second worker, off this one's clock."""
+    assert _owner is not None, "only a job that runs in a worker has an owner"
+    with uncharged():
+        _send(Message.DELEGATED, job)
+        value, error = _owner.recv()
+    if error is not None:
+        raise error
+    return value
 
 
 def stop_clock() -> None:

@@ -5,6 +5,8 @@ import os
 import sys
 import sysconfig
 import threading
+from collections.abc import Callable
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from types import FunctionType, ModuleType
 from typing import Any
@@ -13,6 +15,7 @@ import cloudpickle
 
 # cloudpickle keeps one list of by-value modules for the whole process.
 _registry_lock = threading.RLock()
+_CachedFunction = type(lru_cache(abs))
 
 
 def search_path() -> list[str]:
@@ -46,7 +49,16 @@ class _Pickler(cloudpickle.Pickler):
             self._consider(obj.__name__)
         elif isinstance(obj, type | FunctionType):
             self._consider(obj.__module__)
+        elif isinstance(obj, _CachedFunction) and self._by_value(obj.__wrapped__):
+            # Pickle would give its name, which the worker cannot look up.
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
         return super().reducer_override(obj)
+
+    def _by_value(self, function: Callable[..., Any]) -> bool:
+        name = function.__module__
+        self._consider(name)
+        by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        return name in by_value or name not in sys.modules or "<locals>" in function.__qualname__
 
     def _consider(self, name: str | None) -> None:
         if name is None or name in self._seen or name.partition(".")[0] == "sqgame":
@@ -56,6 +68,10 @@ class _Pickler(cloudpickle.Pickler):
         if module is not None and not _importable(name, module):
             cloudpickle.register_pickle_by_value(module)
             self.registered.append(module)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**parameters)(function)
 
 
 def _importable(name: str, module: ModuleType) -> bool:

@@ -11,17 +11,18 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from multiprocessing import Pipe
 from typing import Any, Self, TypeVar
 
 from ..errors import BadInput
 from ..game.turns import Turn
 from .limits import POLL_SECONDS, Watch, WorkerLost
-from .serving import CELL_SIZE, TURN, UNCHARGED, Job, Message, uncharged
+from .serving import CELL_SIZE, TURN, UNCHARGED, Job, Message, delegate, inside_worker
 from .shipping import dumps, search_path
 
-__all__ = ["Job", "Worker", "WorkerLost", "job_for"]
+__all__ = ["Job", "Worker", "WorkerLost", "call_elsewhere", "job_for"]
 
 T = TypeVar("T")
 Listener = Callable[[Any], object]
@@ -48,6 +49,20 @@ def job_for(
     return Job(dumps(task), search_path(), os.getcwd(), timeout, memory_gb, packed, isolated)
 
 
+def call_elsewhere(function: Callable[..., T], *args: object, timeout: float | None = None) -> T:
+    """As `Worker.call`, in a worker that is kept warm for this purpose and runs nothing else.
+
+    A job's fork would have to start one afresh each time, so it borrows its owner's.
+    """
+    job = job_for(partial(function, *args), timeout=timeout)
+    return delegate(job) if inside_worker() else _spare(os.getpid(), threading.get_ident()).run(job)
+
+
+@cache
+def _spare(process: int, thread: int) -> "Worker":
+    return Worker()
+
+
 class Worker:
     """Runs calls one at a time in another process. No call sees the state that another left.
 
@@ -57,6 +72,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._process: _Process | None = None
+        self._second: Worker | None = None
         self._warmed: bytes | None = None
         self._cancelled = threading.Event()
 
@@ -85,13 +101,13 @@ class Worker:
     def run(self, job: Job, on_event: Listener | None = None) -> Any:
         """As `call`, for a job that is already packed."""
         if self._process is None or not self._process.alive():
-            self.close()
+            self._end_process()
             self._process = _Process()
         process = self._process
         try:
             message, value = self._follow(process, job, on_event)
         except BaseException:
-            self.close()
+            self._end_process()
             raise
         if message is Message.REFUSED:
             raise BadInput(value)
@@ -105,6 +121,11 @@ class Worker:
 
     def close(self) -> None:
         """End the process and all beneath it."""
+        self._end_process()
+        if self._second is not None:
+            self._second.close()
+
+    def _end_process(self) -> None:
         if self._process is not None:
             self._process.end()
             self._process = None
@@ -115,19 +136,29 @@ class Worker:
         watch = Watch(job, process.cell)
         process.begin(job, self._warmed)
         self._warmed = None
-        # If this process is itself a worker, its own job does not pay for our start-up.
-        with uncharged():
-            message, value = self._next(process, watch)
         while True:
+            message, value = self._next(process, watch)
             if message is Message.STARTED:
                 watch.started(*value)
             elif message is Message.WARMED:
                 self._warmed = value
+            elif message is Message.DELEGATED:
+                outcome = self._run_second(replace(value, memory_gb=job.memory_gb))
+                watch.check()  # Books the wait while the job's clock is still stopped.
+                process.send(outcome)
             elif message is not Message.EVENT:
                 return message, value
             elif on_event is not None:
                 on_event(value)
-            message, value = self._next(process, watch)
+
+    def _run_second(self, job: Job) -> tuple[Any, Exception | None]:
+        if self._second is None:
+            self._second = Worker()
+            self._second._cancelled = self._cancelled
+        try:
+            return self._second.run(job), None
+        except (BadInput, WorkerLost) as error:
+            return None, error
 
     def _next(self, process: "_Process", watch: Watch) -> tuple[Message, Any]:
         while not self._cancelled.is_set():
@@ -168,8 +199,11 @@ class _Process:
 
     def begin(self, job: Job, warmed: bytes | None) -> None:
         self.cell[TURN], self.cell[UNCHARGED] = Turn.REFEREE, 1
+        self.send((job, warmed))
+
+    def send(self, value: object) -> None:
         try:
-            self._channel.send((job, warmed))
+            self._channel.send(value)
         except OSError:
             raise self._death() from None
 
@@ -189,7 +223,8 @@ class _Process:
         code = self._warden.returncode
         number = code - 128 if code > 0 else -code
         if number in set(signal.Signals):
-            return WorkerLost("died", self.turn, f"was killed by {signal.Signals(number).name}")
+            detail = f"was killed by {signal.Signals(number).name}"
+            return WorkerLost("died", self.turn, detail, number)
         return WorkerLost("died", self.turn, f"ended its process with exit status {code}")
 
 

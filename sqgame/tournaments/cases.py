@@ -1,0 +1,143 @@
+"""The scenarios of a tournament, multiplied out by its cases and its sweep."""
+
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import BadInput
+from ..reporting.rows import setting_text
+from ..running.fingerprints import fingerprint
+from ..running.registry import load, registered
+from ..running.scenario import build
+from ..running.settings import SCENARIO_KEYS, Settings, is_scenario_file, settings_from
+from ..running.shapes import shape_name
+from ..running.sources import SourceFile
+from .entries import as_list, as_table, label_of
+from .rows import Row
+
+CASE_KEYS = ("shape", *SCENARIO_KEYS)
+
+DEFAULT_LIMITS = {"timeout": 600.0, "memory": 4.0}
+"""Seconds and gigabytes: room for a built-in learner on the largest scenarios."""
+
+# Points of a shape given as an object, by which it is recognised in the store.
+_WITNESSES = 256
+
+
+@dataclass(frozen=True)
+class Case:
+    """One scenario with all its keys settled. `fields` are its columns, with defaults resolved."""
+
+    label: str
+    settings: Settings
+    fields: Row
+
+    @classmethod
+    def of(cls, label: str, settings: Settings) -> "Case":
+        """Raises BadInput if the scenario cannot be played."""
+        unset = {key: limit for key, limit in DEFAULT_LIMITS.items() if not getattr(settings, key)}
+        settings = settings.model_copy(update=unset)
+        rules, shape = build(settings).rules, settings.shape
+        fields = {key: getattr(settings, key) for key in SCENARIO_KEYS}
+        fields |= {"tau": rules.tau, "eps": rules.eps, "ambient": rules.n, "reach": rules.reach}
+        fields |= {"d": rules.d, "shape": shape if isinstance(shape, str) else shape_name(shape)}
+        return cls(label, settings, fields)
+
+    @cached_property
+    def shape_digest(self) -> str:
+        """A hash of the shape's content, whatever its file is called."""
+        shape = self.settings.shape
+        if isinstance(shape, str) and shape in registered("scenario"):
+            return fingerprint((shape, load("scenario", shape)))
+        if isinstance(shape, str):
+            return str(file_digest(shape))
+        # An object carries caches that come and go, so it is known by what it does.
+        world = build(self.settings).world
+        points = world.sample(_WITNESSES, np.random.default_rng(0))
+        return fingerprint((points, float(world.volume), float(world.reach)))
+
+
+def file_digest(shape: Any) -> str | None:
+    """A hash of the files that a shape is read from, if it is read from any."""
+    if not isinstance(shape, str) or shape in registered("scenario"):
+        return None
+    source, _, member = shape.rpartition(":")
+    if source.endswith(".py"):
+        return f"{SourceFile.read(Path(source)).digest()}:{member}"
+    with open(shape, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cases_from(
+    table: Mapping[str, Any], fallback: Sequence[Any], folders: Mapping[str, Path], most: int
+) -> tuple[list[Case], tuple[str, ...]]:
+    """The cases of a tournament's table, and the keys that its sweep and its cases vary.
+
+    `fallback` lists scenarios for a table that names no shape anywhere. `folders` says where the
+    relative paths under each top-level key start.
+    """
+    sweep = as_table(table.get("sweep", {}), CASE_KEYS, "key in the sweep:")
+    sweep = {key: as_list(values, f"The sweep of {key}") for key, values in sweep.items()}
+    listed = [_entry(case) for case in as_list(table.get("cases", [{}]), "cases")]
+    varied = dict.fromkeys(key for case in listed for key in case if key != "label")
+    if both := [key for key in sweep if key in varied]:
+        raise BadInput(f"{both[0]} is both in the sweep and in a case. Keep one.")
+    has_shape = any("shape" in part for part in (table, sweep, varied))
+    entries = as_list(table.get("scenarios", [{}] if has_shape else fallback), "scenarios")
+    if len(entries) * len(listed) * math.prod(map(len, sweep.values())) > most:
+        raise BadInput("The tournament has over a million matches. Split it, or use fewer seeds.")
+
+    defaults = {key: table[key] for key in CASE_KEYS if key in table}
+    cases = []
+    for entry, case, values in product(map(_entry, entries), listed, product(*sweep.values())):
+        layers = {"shape": defaults, "scenarios": entry, "cases": case}
+        cases.append(_case(layers | {"sweep": dict(zip(sweep, values, strict=True))}, folders))
+    swept = tuple(key for key in (*varied, *sweep) if key != "shape")
+    return _distinct(cases, swept), swept
+
+
+def _entry(entry: Any) -> dict[str, Any]:
+    table = entry if isinstance(entry, Mapping) else {"shape": entry}
+    return as_table(table, (*CASE_KEYS, "label"), "scenario key")
+
+
+def _case(layers: Mapping[str, Mapping[str, Any]], folders: Mapping[str, Path]) -> Case:
+    """Each layer overrides those before it. A scenario file overrides the first, the defaults."""
+    defaults, entry, *varied = layers.values()
+    origin = next((key for key in reversed(list(layers)) if "shape" in layers[key]), None)
+    if origin is None:
+        raise BadInput(f'The scenario {dict(entry)} names no shape. Add shape = "torus", say.')
+    shape, folder = layers[origin]["shape"], folders.get(origin)
+    chosen = {key: value for layer in (entry, *varied) for key, value in layer.items()}
+    in_file = settings_from(shape, {}, folder).model_fields_set
+    keys = {key: value for key, value in defaults.items() if key not in in_file} | chosen
+    name = Path(shape).stem if is_scenario_file(shape) else None
+    settings = settings_from(
+        shape, {key: keys[key] for key in SCENARIO_KEYS if key in keys}, folder
+    )
+    own = [key for key in SCENARIO_KEYS if key in entry and not any(key in v for v in varied)]
+    detail = ",".join(f"{key}={setting_text(getattr(settings, key))}" for key in own)
+    label = (name or shape_name(settings.shape)) + (f"[{detail}]" if detail else "")
+    try:
+        return Case.of(label_of(chosen) or label, settings)
+    except BadInput as error:
+        raise BadInput(f"In the scenario {label_of(chosen) or label}: {error}") from None
+
+
+def _distinct(cases: list[Case], swept: tuple[str, ...]) -> list[Case]:
+    """Drop repeats, and number the scenarios whose rows could not otherwise be told apart."""
+    kept: dict[tuple[Any, ...], Case] = {}
+    for case in cases:
+        values, label, number = [case.fields[key] for key in swept], case.label, 1
+        while (other := kept.get((label, *values))) and other.settings != case.settings:
+            number += 1
+            label = f"{case.label} #{number}"
+        kept[label, *values] = replace(case, label=label)
+    return list(kept.values())

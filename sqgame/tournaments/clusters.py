@@ -1,0 +1,91 @@
+"""The Dask back end. A task only supervises a subprocess, so no match can kill a Dask worker."""
+
+import threading
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from typing import Any
+
+from ..errors import BadInput
+from ..running.worker import Job
+from .pools import Crew, Pool
+from .schedule import package_version
+
+_CONNECT_SECONDS = 10
+# Workers may join a cluster at any time, so its size is asked for again this often.
+_RECOUNT_SECONDS = 5
+# A client that is killed cannot dismiss its crews, so workers that stay idle this long end.
+_IDLE_SECONDS = 30
+
+# On a Dask worker: the crew of each tournament, and the timer that will end its idle workers.
+_crews: defaultdict[str, Crew] = defaultdict(Crew)
+_timers: dict[str, threading.Timer] = {}
+_lock = threading.Lock()
+
+
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    """A pool of all the threads of the Dask cluster whose scheduler is at `address`."""
+    token = uuid.uuid4().hex
+    with _connect(address) as client:
+        executor = client.get_executor(pure=False)
+
+        @lru_cache(maxsize=1)
+        def threads(_period: float) -> int:
+            return max(1, sum(client.nthreads().values()))
+
+        try:
+            yield Pool(
+                partial(executor.submit, _run_match, token, package_version()),
+                lambda: threads(time.monotonic() // _RECOUNT_SECONDS),
+            )
+        finally:
+            executor.shutdown(wait=False)
+            # Dask cannot cancel a running task, but the task's own process can.
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(_dismiss, token, on_error="ignore")
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BadInput("A scheduler needs Dask: pip install 'sqgame[dask]'.") from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(
+            f"No Dask scheduler answers at '{address}' ({error}). Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from None
+
+
+def _run_match(token: str, wanted: str, job: Job) -> Any:
+    if (installed := package_version()) != wanted:
+        raise BadInput(f"A Dask worker has sqgame {installed}. Install {wanted} there, as here.")
+    with _lock:
+        crew = _crews[token]
+    try:
+        return crew.run(job)
+    finally:
+        _rest_later(token, crew)
+
+
+def _rest_later(token: str, crew: Crew) -> None:
+    with _lock:
+        if token in _timers:
+            _timers[token].cancel()
+        timer = _timers[token] = threading.Timer(_IDLE_SECONDS, crew.rest)
+        timer.daemon = True
+        timer.start()
+
+
+def _dismiss(token: str) -> None:
+    # The crew stays listed, to refuse a task that was already on its way.
+    with _lock:
+        crew = _crews[token]
+    crew.dismiss()

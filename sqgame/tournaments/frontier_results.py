@@ -1,0 +1,65 @@
+"""What the search for a frontier comes to."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, repr=False)
+class Frontier:
+    """The largest τ that each learner bears at each ε.
+
+    A point has `learner`, `eps`, `tau`, the median `queries`, Theorem G.3's `floor`, the swapper's
+    `eps_floor` at that τ, and the adversary that it is `beaten_by` one step above. Its `tau` is
+    None if no τ was won. `exponents` are slopes of log τ on log ε, with their 95% `intervals`.
+    `floors` traces the swapper's floor over τ, and `dimensions` holds queries against n.
+    """
+
+    scenario: str
+    d: int
+    n: int
+    seeds: int
+    adversaries: list[str]
+    points: list[dict[str, Any]]
+    exponents: dict[str, float | None]
+    intervals: dict[str, list[float] | None]
+    floors: list[dict[str, float]]
+    dimensions: list[dict[str, Any]]
+
+    @property
+    def rates(self) -> dict[str, float]:
+        """The exponents of the paper's learner and of its lower bound."""
+        return {"paper": (self.d + 1) / 2, "lower_bound": self.d / 2}
+
+    def as_dict(self) -> dict[str, Any]:
+        """The frontier as plain data: what `--json` prints."""
+        return {"format_version": FORMAT_VERSION, **asdict(self), "rates": self.rates}
+
+    def __repr__(self) -> str:
+        seeds = "1 seed" if self.seeds == 1 else f"all {self.seeds} seeds"
+        lines = [
+            f"{self.scenario} (d = {self.d}, n = {self.n}): the largest τ that wins {seeds}",
+            f"against {', '.join(self.adversaries)}",
+        ]
+        for learner in self.exponents:
+            lines += ["", f"{learner}: {self._fit(learner)}"]
+            lines.append(f"{'ε':>12}{'τ':>12}{'queries':>14}{'floor':>8}  beaten above by")
+            lines += [_line(point) for point in self.points if point["learner"] == learner]
+        paper, lower_bound = self.rates.values()
+        lines += ["", f"The paper's exponent is {paper:g}, and its lower bound's {lower_bound:g}."]
+        return "\n".join(lines)
+
+    def _fit(self, learner: str) -> str:
+        exponent, interval = self.exponents[learner], self.intervals[learner]
+        if exponent is None:
+            return "no exponent, which takes wins at two values of ε"
+        spread = f" (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else ""
+        return f"τ ~ ε^{exponent:.2f}{spread}"
+
+
+def _line(point: dict[str, Any]) -> str:
+    won = point["tau"] is not None
+    tau, queries = (f"{point['tau']:.3g}", f"{point['queries']:,}") if won else ("none", "")
+    beaten_by = point["beaten_by"] or ""
+    return f"{point['eps']:>12.3g}{tau:>12}{queries:>14}{point['floor']:>8,}  {beaten_by}"

@@ -1,0 +1,225 @@
+"""The `frontier` command: how much error in the answers each learner can bear, as ε shrinks."""
+
+import math
+import os
+import statistics
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import BadInput
+from ..running.scenario import build, describe, size_refusal
+from ..running.settings import MIN_TAU, Settings, settings_from
+from .arena import Arena
+from .cases import Case
+from .entries import as_list
+from .frontier_results import Frontier
+from .plans import Entrant, entrants_from, seeds_from
+from .progress import progress_bar
+from .rows import Row
+from .runs import chosen_pool
+from .schedule import Fixture
+from .store import open_store
+from .thresholds import LEVELS_PER_DECADE, Search, Trial, fitted_exponent, level_of, tau_at
+
+DEFAULT_LEARNERS = ("propagation", "rescaled")
+# Roughly the most dangerous first, which saves matches and does not change what must be won.
+DEFAULT_ADVERSARIES = (
+    *("noise[kind=corners]", "decoy", "bias[side=high]", "bias[side=low]", "rounding"),
+    *("packing", "swapper", "noise", "exact"),
+)
+DEFAULT_DIMENSIONS = (8, 16, 32)
+
+# reach/ε by d. A match costs ε^(−d/2), so the range narrows as d grows.
+_FINENESS = {1: (30, 100, 300, 1000, 3000), 2: (16, 32, 64, 128), 3: (5, 7, 10, 14)}
+# The default τ is about a tenth of what the paper's learner bears, so the search starts there.
+_FIRST_GUESS = 10
+# A learner that still loses this far below the default τ is taken never to win.
+_DEEPEST = 1e-4
+_FLOOR_POINTS = 9
+
+
+def frontier(
+    scenario: Any,
+    *,
+    learners: Any = None,
+    adversaries: Any = None,
+    eps: Any = None,
+    seeds: int | Sequence[int] = 3,
+    dimensions: Sequence[int] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+    learner: Any = None,
+    adversary: Any = None,
+    **keys: Any,
+) -> Frontier:
+    """For each learner and ε, find the largest τ that wins every seed against every adversary.
+
+    `learners`, `adversaries` and `eps` each take one value or a list, and `learner` and
+    `adversary` are other names for the first two. `keys` are scenario keys. With `out`, the plots
+    go in that folder, and so does each match, so that a second call resumes. Queries are also
+    counted in the ambient `dimensions`: by default in a few, if there is a plot to draw.
+    """
+    if keys.get("tau") is not None:
+        raise BadInput("A frontier searches for tau, so it cannot be given. Leave it out.")
+    pool = chosen_pool(jobs, scheduler)
+    players = entrants_from(_listed(learners, learner, DEFAULT_LEARNERS, "learners"), "learner")
+    opponents = _listed(adversaries, adversary, DEFAULT_ADVERSARIES, "adversaries")
+    field = {entrant.label: entrant for entrant in entrants_from(opponents, "adversary")}
+    chosen_seeds = seeds_from(seeds)
+    trials = [Trial(name, seed) for seed in chosen_seeds for name in field]
+    cases = _cases(scenario, keys, eps)
+    folder = None if out is None else Path(out).expanduser()
+    raised = _raised(cases, dimensions, wanted=folder is not None)
+
+    steps = len(players) * (len(cases) + len(raised))
+    with (
+        open_store(folder) as store,
+        pool as workers,
+        progress_bar("frontier", steps, show=progress) as advance,
+    ):
+        arena = Arena(workers, store)
+        points, by_dimension = [], []
+        for player in players:
+            for point in _points(arena, player, field, Search(list(trials)), cases):
+                points.append(point)
+                advance(1)
+            opponent = field[trials[0].adversary]
+            for row in arena.rows(Fixture(one, player, opponent, trials[0].seed) for one in raised):
+                if row["outcome"] == "win":
+                    by_dimension.append(
+                        _columns(row, "eps", "tau", "queries") | {"n": row["ambient"]}
+                    )
+                advance(1)
+
+    found = _summary(cases[0], len(chosen_seeds), list(field), points, by_dimension)
+    if folder is not None:
+        from ..reporting.frontier_plots import write_frontier
+
+        write_frontier(found.as_dict(), folder)
+    return found
+
+
+def _listed(plural: Any, singular: Any, default: Sequence[str], key: str) -> list[Any]:
+    given = [as_list(value, key) for value in (plural, singular) if value is not None]
+    return [entry for entries in given for entry in entries] or list(default)
+
+
+def _cases(scenario: Any, keys: dict[str, Any], eps: Any) -> list[Case]:
+    """The scenario at each ε, the coarsest first, with its default τ."""
+
+    def at(value: Any) -> Settings:
+        return _changed(settings_from(scenario, keys | {"eps": value}), tau=None)
+
+    plain = describe(_changed(at(None), eps=None))
+    if eps is None:
+        fineness = _FINENESS[min(plain.rules.d, max(_FINENESS))]
+        coarsest, *finer = (at(float(f"{plain.rules.reach / one:.3g}")) for one in fineness)
+        chosen = [coarsest, *(one for one in finer if not size_refusal(describe(one)))]
+    else:
+        chosen = [at(value) for value in as_list(eps, "eps")]
+    cases = {settings.eps: Case.of(plain.name, settings) for settings in chosen}
+    return sorted(cases.values(), key=lambda case: -case.fields["eps"])
+
+
+def _raised(cases: list[Case], dimensions: Sequence[int] | None, wanted: bool) -> list[Case]:
+    """One case in several ambient dimensions: the cheapest whose floor is not zero."""
+    if dimensions is None and not wanted:
+        return []
+    base = next((case for case in cases if build(case.settings).floor), cases[0])
+
+    def within(n: int) -> Case:
+        keys = dict(base.settings) | {"ambient": n}
+        return Case.of(base.label, settings_from(keys.pop("shape"), keys))
+
+    if dimensions is not None:
+        return [within(n) for n in dimensions]
+    raised = [base]
+    for n in DEFAULT_DIMENSIONS:
+        with suppress(BadInput):  # Some shapes change with n, and outgrow the size limit.
+            raised += [within(n)] if n > base.fields["ambient"] else []
+    return raised
+
+
+def _points(
+    arena: Arena, learner: Entrant, field: dict[str, Entrant], search: Search, cases: list[Case]
+) -> Iterator[Row]:
+    """One learner's point for each case."""
+
+    def rows(case: Case, level: int, trials: Sequence[Trial]) -> Iterator[Row]:
+        tried = Case.of(case.label, _changed(case.settings, tau=tau_at(level)))
+        return arena.rows(Fixture(tried, learner, field[name], seed) for name, seed in trials)
+
+    def first_loss(case: Case, level: int, trials: Sequence[Trial]) -> Trial | None:
+        played = zip(trials, rows(case, level, trials), strict=True)
+        return next((trial for trial, row in played if row["outcome"] != "win"), None)
+
+    won: list[Row] = []
+    for case in cases:
+        lowest = level_of(max(_DEEPEST * case.fields["tau"], MIN_TAU))
+        levels = range(lowest, level_of(1) + 1)
+        level, beaten_by = search.threshold(partial(first_loss, case), _guess(case, won), levels)
+        point = dict.fromkeys(("learner", "eps", "tau", "queries", "floor", "eps_floor"))
+        point |= {"learner": learner.label, "eps": case.fields["eps"]}
+        point |= {"beaten_by": beaten_by and beaten_by.adversary}
+        if level is None:
+            point["floor"] = build(case.settings).floor
+        else:
+            wins = list(rows(case, level, search.trials))
+            point |= _columns(wins[0], "tau", "eps_floor")
+            point["queries"] = statistics.median_low(row["queries"] for row in wins)
+            won.append(point)
+        yield point
+
+
+def _guess(case: Case, won: list[Row]) -> int:
+    """The level at which to start: the last threshold, carried on at the slope so far."""
+    if not won:
+        return level_of(_FIRST_GUESS * case.fields["tau"])
+    slope = _fit(won)[0] or (case.fields["d"] + 0.5) / 2
+    decades = math.log10(case.fields["eps"] / won[-1]["eps"])
+    return level_of(won[-1]["tau"]) + round(LEVELS_PER_DECADE * slope * decades)
+
+
+def _summary(
+    case: Case, seeds: int, adversaries: list[str], points: list[Row], dimensions: list[Row]
+) -> Frontier:
+    won = [point for point in points if point["tau"] is not None]
+    learners = dict.fromkeys(point["learner"] for point in points)
+    fits = {name: _fit([point for point in won if point["learner"] == name]) for name in learners}
+    taus = [point["tau"] for point in won]
+    span = np.geomspace(min(taus) / 2, min(2 * max(taus), 1), _FLOOR_POINTS) if won else []
+    floors = [
+        {"tau": float(tau), "eps_floor": build(_changed(case.settings, tau=float(tau))).eps_floor}
+        for tau in span
+    ]
+    return Frontier(
+        scenario=case.label,
+        d=case.fields["d"],
+        n=case.fields["ambient"],
+        seeds=seeds,
+        adversaries=adversaries,
+        points=points,
+        exponents={name: exponent for name, (exponent, _) in fits.items()},
+        intervals={name: interval for name, (_, interval) in fits.items()},
+        floors=floors,
+        dimensions=dimensions,
+    )
+
+
+def _fit(points: list[Row]) -> tuple[float | None, list[float] | None]:
+    return fitted_exponent([point["eps"] for point in points], [point["tau"] for point in points])
+
+
+def _columns(row: Row, *names: str) -> Row:
+    return {name: row[name] for name in ("learner", "floor", *names)}
+
+
+def _changed(settings: Settings, **keys: Any) -> Settings:
+    return settings.model_copy(update=keys)

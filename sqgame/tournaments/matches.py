@@ -1,0 +1,52 @@
+"""One scheduled match as a job for a worker, and that job's outcome as data for the store."""
+
+import io
+from functools import partial
+
+import numpy as np
+
+from ..errors import BadInput
+from ..game.result import Result
+from ..game.turns import Turn
+from ..running.limited import forfeit, match_job, play_here
+from ..running.playing import Match
+from ..running.serving import uncharged
+from ..running.worker import Job, WorkerLost
+from .cases import file_digest
+from .rows import Played, result_fields
+from .schedule import Fixture
+from .showcase import is_measured_loss
+
+
+def job_of(fixture: Fixture, view: bool = False, view_if_lost: bool = False) -> Job:
+    """The job that plays `fixture`, and draws it if asked to."""
+    play = partial(_play, fixture.case.shape_digest, view, view_if_lost)
+    return match_job(fixture.match(), play)
+
+
+def played_from(fixture: Fixture, outcome: Played | WorkerLost) -> Played:
+    """What to keep of that job's outcome."""
+    if isinstance(outcome, Played):
+        return outcome
+    worker_at_fault = outcome.turn is Turn.REFEREE and outcome.cause == "died"
+    return Played(result_fields(forfeit(fixture.match(), outcome)), final=not worker_at_fault)
+
+
+def _play(shape_digest: str, view: bool, view_if_lost: bool, match: Match) -> Played:
+    shape = match.settings.shape
+    with uncharged():
+        if file_digest(shape) not in (None, shape_digest):
+            raise BadInput(f"{shape} has changed since the run began. Run it again to go on.")
+    result = play_here(match)
+    fields = result_fields(result)
+    wanted = view or (view_if_lost and is_measured_loss(fields))
+    return Played(fields, _view(result) if wanted and result.hausdorff else None)
+
+
+def _view(result: Result) -> bytes:
+    with uncharged():
+        from ..reporting.views import view_of
+
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, **view_of(result))
+        return file.getvalue()

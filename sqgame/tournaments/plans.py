@@ -1,0 +1,120 @@
+"""A tournament's description, from TOML or keywords, checked in full before any match."""
+
+import operator
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..errors import BadInput, unknown_name
+from ..running.agents import Agent, Role, find_agent
+from ..running.settings import read_toml
+from .cases import CASE_KEYS, Case, cases_from
+from .entries import as_list, as_table, label_of
+
+MAX_MATCHES = 1_000_000
+"""The rows are held in memory, at about 3 kB each."""
+
+_LISTS = ("learners", "adversaries", "scenarios", "seeds")
+_KEYS = ("name", *_LISTS, "sweep", "cases", *CASE_KEYS)
+_BUILT_IN = Path(str(files("sqgame.scenarios"))) / "tournaments"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An agent, frozen as it is now, with its name in the rows and the hash of its content."""
+
+    label: str
+    agent: Agent
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every learner meets every adversary in every case at every seed."""
+
+    name: str
+    learners: list[Entrant]
+    adversaries: list[Entrant]
+    cases: list[Case]
+    swept: tuple[str, ...]
+    seeds: Sequence[int]
+
+
+def built_in_tournaments() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
+
+
+def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) -> Plan:
+    """The plan in a built-in tournament or a file, with `keys` (but for None) overriding it.
+
+    Whichever of the lists and the seeds neither gives are those of the default tournament.
+    """
+    given = {key: value for key, value in keys.items() if value is not None}
+    path = None if source is None else _located(source)
+    written = {} if path is None else read_toml(path)
+    table = as_table(written | given, _KEYS, "tournament key")
+    default = read_toml(built_in_tournaments()["default"])
+    folders = {key: path.parent for key in written.keys() - given.keys() if path}
+
+    def entrants(key: str, role: Role) -> list[Entrant]:
+        return entrants_from(as_list(table.get(key, default[key]), key), role, folders.get(key))
+
+    learners, adversaries = entrants("learners", "learner"), entrants("adversaries", "adversary")
+    seeds = seeds_from(table.get("seeds", default["seeds"]))
+    most_cases = MAX_MATCHES // (len(learners) * len(adversaries) * len(seeds))
+    cases, swept = cases_from(table, default["scenarios"], folders, most_cases)
+    name = table.get("name", "tournament" if path is None else path.stem)
+    return Plan(str(name), learners, adversaries, cases, swept, seeds)
+
+
+def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None) -> list[Entrant]:
+    """One side's agents. Unlabelled ones of the same name are numbered."""
+    entrants: dict[str, Entrant] = {}
+    names: Counter[str] = Counter()
+    for entry in entries:
+        table = entry if isinstance(entry, Mapping) else {"agent": entry}
+        table = as_table(table, ("agent", "label"), f"key of a {role}:")
+        if "agent" not in table:
+            raise BadInput(f'The {role} {entry!r} names no agent. Add agent = "...".')
+        agent = find_agent(table["agent"], role, folder)
+        label = label_of(table) or agent.name
+        names[label] += 1
+        if names[label] > 1 and agent.spec is None and "label" not in table:
+            label = f"{label} #{names[label]}"
+        if label in entrants:
+            raise BadInput(f"Two {role} entries are called '{label}'. Drop one, or label it.")
+        sealed = replace(agent, origin=agent.origin.sealed())
+        entrants[label] = Entrant(label, sealed, agent.fingerprint())
+    return list(entrants.values())
+
+
+def seeds_from(value: Any) -> Sequence[int]:
+    """The seeds for a count, which start at 0, or for a list of them."""
+    try:
+        if isinstance(value, list | tuple | range):
+            seeds: Sequence[int] = list(
+                dict.fromkeys(map(operator.index, value[: MAX_MATCHES + 1]))
+            )
+        else:
+            seeds = range(min(operator.index(value), MAX_MATCHES + 1))
+    except TypeError:
+        seeds = []
+    if not 0 < len(seeds) <= MAX_MATCHES or isinstance(value, bool):
+        raise BadInput(
+            f"seeds cannot be {value!r}. It must be a count from 1 to {MAX_MATCHES:,},"
+            " or a list of whole numbers."
+        )
+    return seeds
+
+
+def _located(source: str | os.PathLike[str]) -> Path:
+    path, built_in = Path(source).expanduser(), built_in_tournaments()
+    if isinstance(source, str) and source.lower() in built_in:
+        return built_in[source.lower()]
+    if not path.suffix and len(path.parts) <= 1 and not path.is_file():
+        raise unknown_name("tournament", str(source), [*built_in, *map(str, Path().glob("*.toml"))])
+    return path

@@ -1,0 +1,74 @@
+"""The list of a tournament's matches, each with its key in the store and its labels."""
+
+import hashlib
+import json
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from itertools import product
+
+from ..running.playing import Match
+from ..running.settings import SCENARIO_KEYS, Settings
+from .cases import Case
+from .plans import Entrant, Plan
+from .rows import Row
+from .showcase import Pairing
+
+_DEFAULTS = {key: Settings.model_fields[key].default for key in SCENARIO_KEYS}
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    """One scheduled match."""
+
+    case: Case
+    learner: Entrant
+    adversary: Entrant
+    seed: int
+
+    def match(self) -> Match:
+        return Match(self.case.settings, self.learner.agent, self.adversary.agent, self.seed)
+
+    def pairing(self) -> Pairing:
+        return self.case.label, self.learner.label
+
+    def key(self) -> str:
+        """A hash of all that decides the result, and of no label, path or position."""
+        keys = [self.case.fields[key] for key in SCENARIO_KEYS]
+        agents = [self.learner.fingerprint, self.adversary.fingerprint]
+        content = [package_version(), self.case.shape_digest, keys, agents, self.seed]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+
+    def labels(self) -> Row:
+        """The columns that are known before the match."""
+        return self.case.fields | {
+            "scenario": self.case.label,
+            "learner": self.learner.label,
+            "adversary": self.adversary.label,
+            "seed": self.seed,
+            "strict": self.adversary.agent.strict,
+            "command": self.command(),
+        }
+
+    def command(self) -> str:
+        """The shell command that plays this match alone, or "" if it holds a Python object."""
+        settings = self.case.settings
+        learner, adversary = self.learner.agent.spec, self.adversary.agent.spec
+        if learner is None or adversary is None or not isinstance(settings.shape, str):
+            return ""
+        flags = {"learner": learner, "adversary": adversary, "seed": self.seed}
+        flags |= {key: value for key, value in settings if value != _DEFAULTS.get(key, value)}
+        words = (word for key, value in flags.items() for word in (f"--{key}", str(value)))
+        return shlex.join(["sqgame", "play", settings.shape, *words])
+
+
+def fixtures_of(plan: Plan) -> list[Fixture]:
+    """The matches in the order of their rows."""
+    parts = product(plan.cases, plan.learners, plan.adversaries, plan.seeds)
+    return [Fixture(*part) for part in parts]
+
+
+@cache
+def package_version() -> str:
+    return version("sqgame")
