@@ -28,11 +28,11 @@ def largest_mass(world: World, radius: float) -> float:
 
 
 def packing_number(world: World, width: float) -> int:
-    """How many points of M surely fit 2·width from each other and from any given point.
+    """How many points of M surely fit 2·width apart, and `width` from any given point.
 
-    Sweep outward from the given point, always taking the nearest point that is a full arc from
-    all those taken. Each new point's geodesic ball then covers little that is new: its part that
-    lies nearer to the start was covered already. Needs width ≤ reach.
+    Start half an arc from the given point and sweep outward, always taking the nearest point that
+    is a full arc from all those taken. Each new point's geodesic ball covers little that is new:
+    its part that lies nearer to the start was covered already. Needs width ≤ reach.
     """
     arc = longest_arc(2 * width, world.reach)
     radii, shells = _shells(world, arc)
@@ -42,8 +42,8 @@ def packing_number(world: World, width: float) -> int:
     half = (world.d - 1) / 2
     outward = betainc(half, half, (1 + cosines) / 2) if world.d > 1 else 0.5
     swept = (world.volume - shells.sum()) / (shells * outward).sum()
-    # The farthest point from any point of M is at least 2·reach away, so one always fits.
-    return max(1, math.ceil(swept * (1 - 1e-9)))
+    # The farthest point from any point of M is at least 2·reach away, so two always fit.
+    return 1 + max(1, math.ceil(swept * (1 - 1e-9)))
 
 
 def _shells(world: World, radius: float) -> tuple[Floats, Floats]:

@@ -12,8 +12,9 @@ from ..protocol import Rules
 from ..worlds.bump_map import SLOPE, bumped_regularity
 from ..worlds.world import World
 from .adversary import LEEWAY
-from .comparison import largest_mass, packing_number
+from .comparison import largest_mass
 from .model import irregularity
+from .packings import bump_count
 
 PACKING_HEIGHT = 4
 """In units of ε. A ball of this radius holds 2^k vectors of R^k more than 2ε apart."""
@@ -80,8 +81,7 @@ def bump_family(world: World, rules: Rules) -> Bumps | None:
     if not _allowed(world, rules, height, world.reach):
         return None
     width = _last(lambda width: _allowed(world, rules, height, width), world.reach, height)
-    # The packing starts from a point that is left alone if it has to be the origin.
-    return Bumps(packing_number(world, width) + (rules.start is None), height, width)
+    return Bumps(bump_count(world, rules, width), height, width)
 
 
 def translation_family(world: World, rules: Rules) -> Translations | None:

@@ -9,10 +9,15 @@ from ..geometry import Floats
 from ..protocol import Rules
 from ..worlds.bump_map import spanning_axes
 from ..worlds.world import World
-from .comparison import largest_mass
+from .comparison import largest_mass, packing_number
 
 CANDIDATES = 16
 """Draws for each bump-sized ball. On a curve the packing is then within 3% of the best."""
+
+MOST_COUNTED = 200
+MOST_DRAWN = 5000
+"""The proved count is poor for wide bumps, so up to this many are laid out from this many draws,
+which takes milliseconds."""
 
 
 def free_points(
@@ -28,10 +33,28 @@ def free_points(
 
 
 def packed_centres(world: World, rules: Rules, width: float, rng: np.random.Generator) -> Floats:
-    """(b, n) points of M more than 2·width apart, taken greedily in a sweep across it."""
+    """(b, n) points of M more than 2·width apart, none of whose bumps would move the origin."""
+    return _thinned(free_points(world, rules, width, _draws(world, width), rng), width)
+
+
+def bump_count(world: World, rules: Rules, width: float) -> int:
+    """How many bumps surely fit, wherever on M the origin is."""
+    proved = packing_number(world, width)
+    if proved >= MOST_COUNTED:
+        return proved
+    points = world.sample(min(_draws(world, width), MOST_DRAWN), np.random.default_rng(0))
+    # The origin lies under one of these bumps at most.
+    found = len(_thinned(points, width)) - (rules.start is not None)
+    return max(proved, min(found, MOST_COUNTED))
+
+
+def _draws(world: World, width: float) -> int:
     lowest, highest = world.density_range
-    draws = math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
-    points = free_points(world, rules, width, draws, rng)
+    return math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
+
+
+def _thinned(points: Floats, width: float) -> Floats:
+    """Those of (m, n) points that a greedy sweep keeps more than 2·width apart."""
     points = points[np.argsort(np.linalg.norm(points - points[0], axis=1))]
     tree = KDTree(points @ spanning_axes(points))
     free, taken = np.ones(len(points), dtype=bool), []

@@ -77,6 +77,11 @@ class BumpMap:
         """The least distance between two centres."""
         return float(self._tree.query(self._tree.data, k=2)[0][:, 1].min())
 
+    def centres_near(self, points: Floats, k: int) -> Floats:
+        """The (k, m, n) nearest centres to (m, n) points, or fewer if there are not k."""
+        ranks = 1 + np.arange(min(k, len(self.centres)))
+        return self.centres[self._tree.query(points @ self._axes, k=ranks)[1].T]
+
     def touched(self, points: Floats, margin: Floats | float = 0.0) -> tuple[Ints, Ints]:
         """Which of (m, n) points are within `margin` of a bump's ball, and the bump of each."""
         limit = np.broadcast_to(self.width + margin, len(points))

@@ -24,6 +24,11 @@ MOST_STEPS = 40
 LONGEST_STRIDE = 16.0
 """The most by which a secant may stretch a step, reached at 15/16 of the way to a focal point."""
 
+NEGLIGIBLE = 5e-3
+RIVALS = 3
+"""A point beyond the reach also tries this many bumps, unless they are lower than this share of
+the reach."""
+
 
 class IllegalBumps(ValueError):
     """Bumps that do not make a world."""
@@ -103,10 +108,22 @@ class Bumped(World):
         below = self.base.nearest(points)
         # A foot outside the bumps is still on M with the same normals, so it is still the foot.
         rows, _ = self.map.touched(below.points)
-        if not len(rows):
-            return below
-        feet = Feet(*(part.copy() for part in below))
-        _put(feet, rows, self._descend(points[rows], _take(below, rows)))
+        feet = below
+        if len(rows):
+            feet = _copy(below)
+            _put(feet, rows, self._descend(points[rows], _take(below, rows)))
+        if self.height < NEGLIGIBLE * self.reach:
+            return feet
+        far = np.flatnonzero(np.linalg.norm(points - feet.points, axis=1) > self.reach)
+        return self._try_other_bumps(points, _copy(feet), far) if len(far) else feet
+
+    def _try_other_bumps(self, points: Floats, feet: Feet, rows: Ints) -> Feet:
+        """Beyond the reach, a bump elsewhere can stand nearer than the base's own foot."""
+        targets = points[rows]
+        for centres in self.map.centres_near(targets, RIVALS):
+            rivals = self._descend(targets, self.base.nearest(centres))
+            gaps = np.linalg.norm(targets - [rivals.points, feet.points[rows]], axis=2)
+            _put(feet, rows[gaps[0] < gaps[1]], _take(rivals, gaps[0] < gaps[1]))
         return feet
 
     def _lift(self, below: Feet) -> tuple[Feet, Floats]:
@@ -129,7 +146,7 @@ class Bumped(World):
     def _descend(self, targets: Floats, below: Feet) -> Feet:
         """The feet of (m, n) targets, by Gauss–Newton steps on the base with secant lengths."""
         best, back = self._lift(below)
-        best = Feet(*(part.copy() for part in best))
+        best = _copy(best)
         here, live = best, np.arange(len(targets))
         last_step = last_pull = np.zeros_like(targets)
         least = np.full(len(targets), np.inf)
@@ -160,7 +177,7 @@ class Bumped(World):
         near, _ = self.map.touched(feet.points, spans)
         if not len(near):
             return self.base.graph(feet, offsets)
-        below, guesses = Feet(*(part.copy() for part in feet)), offsets.copy()
+        below, guesses = _copy(feet), offsets.copy()
         lifted, _ = self.map.touched(feet.points)
         if len(lifted):
             _put(below, lifted, self.base.nearest(self.map.inverse(feet.points[lifted])))
@@ -220,6 +237,10 @@ def _coordinates(frames: Floats, vectors: Floats) -> Floats:
 
 def _combination(coordinates: Floats, frames: Floats) -> Floats:
     return np.einsum("md,mdn->mn", coordinates, frames)
+
+
+def _copy(feet: Feet) -> Feet:
+    return Feet(*(part.copy() for part in feet))
 
 
 def _take(feet: Feet, rows: np.ndarray) -> Feet:
