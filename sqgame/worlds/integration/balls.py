@@ -1,60 +1,69 @@
 """Means over small balls, a round at a time: one call of each function, on ever finer rules."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...geometry import Ball, Floats
+from ...geometry import Ball, Bools, Floats
 from ..world import World
-from .discs import Discs, Nodes, lay_rule
-from .integrand import CHUNK, Integrand
+from .discs import Discs, Nodes, centres_and_radii, lay_rule
+from .integrand import CHUNK, Group, Integrand, Meter
+from .ladder import Ladder, Rung
 from .rules import BallRule, ball_rule
 
-# The numbers of shells tried in turn, by dimension.
-LADDER = {1: (4, 8, 20), 2: (3, 5, 9), 3: (3, 5)}
 # A rule's error on a kink or a jump stays below this multiple of the misfit.
 ERROR_PER_MISFIT = 1.0
-# Values are gathered until they fill this many floats, which still fit the processor's cache.
+# Values are judged this many at a time, which fit the processor's cache.
 GATHERED = 40_000
 
 
 class Task(NamedTuple):
-    position: int
-    integrand: Integrand
     disc: int
+    number: int  # of the integrand in the round
+    integrand: Integrand
 
 
-def ball_means(
-    world: World,
-    groups: Sequence[tuple[Ball, list[int]]],
-    integrands: Sequence[Integrand],
-    tau: float,
-) -> dict[int, Floats]:
-    """The means that the rules settle, by position. A group is a ball and its integrands."""
-    centres = np.array([ball.centre for ball, _ in groups])
-    radii = np.array([ball.radius for ball, _ in groups])
+class Outcome(NamedTuple):
+    task: Task
+    means: Floats | None  # None where the error may be too large
+    constant: bool
+
+
+def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
+    """The means that the rules settle, by index. No ball is wider than half the reach."""
+    centres, radii = centres_and_radii([cast(Ball, group.region) for group in groups])
     feet = world.nearest(centres)
     flat = radii**2 - ((centres - feet.points) ** 2).sum(axis=1)
     discs = Discs(centres, radii, feet, np.sqrt(np.maximum(flat, 0)))
+    ladder = Ladder(world, discs, tau)
     found: dict[int, Floats] = {}
-    tasks = []
-    for disc, (_, positions) in enumerate(groups):
-        for position in positions:
-            if flat[disc] <= 0:
-                found[position] = np.zeros(integrands[position].width())
-            else:
-                tasks.append(Task(position, integrands[position], disc))
-    for shells in LADDER[world.d]:
-        if tasks:
-            found.update(_attempt(world, discs, tasks, ball_rule(world.d, shells), tau / 10))
-            tasks = [task for task in tasks if task.position not in found]
+    waiting: defaultdict[Rung, list[Task]] = defaultdict(list)
+    for disc, (group, meets) in enumerate(zip(groups, (flat > 0).tolist(), strict=True)):
+        for index, integrand in group.members.items():
+            if not meets:
+                found[index] = np.zeros(integrand.width())
+            elif rung := ladder.first(disc, integrand.smooth):
+                waiting[rung].append(Task(disc, index, integrand))
+    while waiting:
+        tasks = sorted(waiting.pop(rung := min(waiting)))
+        for task, means, constant in _attempt(
+            world, discs, tasks, ball_rule(world.d, *rung), tau / 10
+        ):
+            if means is None:
+                higher = ladder.above(rung)
+            elif not (higher := constant and ladder.wider_rim(task.disc, rung)):
+                found[task.number] = means
+            if higher:
+                waiting[higher].append(task)
     return found
 
 
 def _attempt(
     world: World, discs: Discs, tasks: list[Task], rule: BallRule, tolerance: float
-) -> Iterator[tuple[int, Floats]]:
+) -> Iterator[Outcome]:
+    """Try one rule on tasks that are in the order of their discs."""
     used, rows = np.unique([task.disc for task in tasks], return_inverse=True)
     step = max(1, CHUNK // (8 * len(rule.nodes) * world.n))
     for first in range(0, len(used), step):
@@ -63,32 +72,48 @@ def _attempt(
         usable = (nodes.error < tolerance).tolist()
         gathered, size = [], 0
         for task, row in zip(tasks[start:stop], (rows[start:stop] - first).tolist(), strict=True):
-            if usable[row]:
-                values = task.integrand.values(nodes.points[row])
-                gathered.append((task.position, row, values))
-                size += values.size
+            values = _values(task.integrand, nodes.points[row]) if usable[row] else None
+            if values is None:
+                yield Outcome(task, None, False)
+                continue
+            gathered.append((task, row, values))
+            size += values.size
             if size > GATHERED:
-                yield from _settled(gathered, nodes, rule, tolerance)
+                yield from _judged(gathered, nodes, rule, tolerance)
                 gathered, size = [], 0
         if gathered:
-            yield from _settled(gathered, nodes, rule, tolerance)
+            yield from _judged(gathered, nodes, rule, tolerance)
 
 
-def _settled(
-    gathered: list[tuple[int, int, Floats]], nodes: Nodes, rule: BallRule, tolerance: float
-) -> Iterator[tuple[int, Floats]]:
-    positions, rows, blocks = zip(*gathered, strict=True)
-    widths = [block.shape[1] for block in blocks]
+def _values(integrand: Integrand, points: Floats) -> Floats | None:
+    """The values at a rule's nodes, or None if there are too many to hold."""
+    if len(points) <= Meter.FIRST_CALL:
+        return integrand.values(points)
+    meter = Meter(integrand, points.shape[1])
+    head = meter.values(points[: Meter.FIRST_CALL])
+    if len(points) * head.shape[1] > 24 * CHUNK:
+        return None
+    return np.concatenate([head, meter.values(points[Meter.FIRST_CALL :])])
+
+
+def _judged(
+    gathered: list[tuple[Task, int, Floats]], nodes: Nodes, rule: BallRule, tolerance: float
+) -> Iterator[Outcome]:
+    tasks, rows, blocks = zip(*gathered, strict=True)
+    widths = np.array([block.shape[1] for block in blocks])
     ends = np.cumsum(widths)
-    columns = np.repeat(rows, widths)
-    values = np.concatenate(blocks, axis=1)
-    sums = np.einsum("km,mk->k", nodes.weights[columns], values)
-    errors = (
-        ERROR_PER_MISFIT * rule.misfit(nodes.density[columns].T * values) + nodes.error[columns]
-    )
-    good = np.maximum.reduceat(errors, ends - widths) <= tolerance
-    for position, end, width, ok in zip(
-        positions, ends.tolist(), widths, good.tolist(), strict=True
+    owners = np.repeat(rows, widths)
+    values = np.concatenate(blocks, axis=1) if len(blocks) > 1 else blocks[0]
+    sums, errors = np.empty((2, len(owners)))
+    step = 2 * GATHERED // len(values) + 1
+    for first in range(0, len(owners), step):
+        part = slice(first, first + step)
+        sums[part] = np.einsum("km,mk->k", nodes.weights[owners[part]], values[:, part])
+        errors[part] = rule.misfit(nodes.density[owners[part]].T * values[:, part])
+    errors = ERROR_PER_MISFIT * errors + nodes.error[owners]
+    good: Bools = np.logical_and.reduceat(errors <= tolerance, ends - widths)
+    constant = np.logical_and.reduceat((values == values[0]).all(axis=0), ends - widths)
+    for task, end, width, ok, same in zip(
+        tasks, ends.tolist(), widths.tolist(), good.tolist(), constant.tolist(), strict=True
     ):
-        if ok:
-            yield position, sums[end - width : end]
+        yield Outcome(task, sums[end - width : end] if ok else None, same)

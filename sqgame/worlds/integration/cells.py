@@ -1,11 +1,13 @@
 """Boxes in the parameters of a world's patches, and their subdivision."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
 from ..world import World
+from .integrand import CHUNK
 
 
 class Cells(NamedTuple):
@@ -19,19 +21,25 @@ class Cells(NamedTuple):
     def take(self, rows: Ints | Bools | slice) -> "Cells":
         return Cells(*(part[rows] for part in self))
 
+    def runs(self, length: int) -> Iterator["Cells"]:
+        for first in range(0, len(self.patch), length):
+            yield self.take(slice(first, first + length))
+
     @property
     def radii(self) -> Floats:
         """Each image lies within this distance of its centre."""
         return self.sides.sum(axis=1) / 2
 
     def centres(self, world: World) -> Floats:
-        return world.at(self.patch, self.low + self.size / 2).points
+        middle = np.full((1, world.d), 0.5)
+        parts = [run.evaluate(world, middle)[0][:, 0] for run in self.runs(CHUNK // (8 * world.n))]
+        return np.concatenate([np.empty((0, world.n)), *parts])
 
     def evaluate(self, world: World, nodes: Floats) -> tuple[Floats, Floats]:
         """Points (c, m, n) and probability per unit cube (c, m) at (m, d) or (c, m, d) nodes."""
         u = self.low[:, None] + self.size[:, None] * nodes
         c, m, d = u.shape
-        points, _, weights = world.at(self.patch.repeat(m), u.reshape(-1, d))
+        points, _, weights = world.at(self.patch.repeat(m), np.minimum(u.reshape(-1, d), 1))
         return points.reshape(c, m, world.n), weights.reshape(c, m) * self.size.prod(axis=1)[
             :, None
         ]
@@ -54,7 +62,10 @@ class Cells(NamedTuple):
 
     def measured(self, world: World) -> "Cells":
         """The same cells with their own bounds in place of their parents'."""
-        first = world.derivative_bounds(self.patch, self.low, self.low + self.size).first
+        if not len(self.patch):
+            return self
+        high = np.minimum(self.low + self.size, 1)
+        first = world.derivative_bounds(self.patch, self.low, high).first
         return self._replace(sides=np.minimum(self.sides, first * self.size))
 
 

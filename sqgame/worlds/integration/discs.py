@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Floats, Ints
+from ...geometry import Ball, Floats, Ints
 from ..world import Feet, World
 from .rules import BALL_VOLUME, BallRule
 
@@ -38,6 +38,10 @@ class Nodes(NamedTuple):
     density: Floats  # (b, m): probability per unit of the rule's weight
     weights: Floats  # (b, m)
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
+
+
+def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
+    return np.array([ball.centre for ball in balls]), np.array([ball.radius for ball in balls])
 
 
 def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> Nodes:

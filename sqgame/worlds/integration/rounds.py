@@ -1,37 +1,75 @@
 """A round's means: each distinct region goes to the cheapest method that can settle it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ...geometry import Ball, Floats
+from ...geometry import Ball, Bools, Floats, Region
 from ..world import World
 from .balls import ball_means
-from .cells import whole_patches
-from .integrand import Integrand, WorkLimit
-from .rules import cube_rule
+from .discs import centres_and_radii
+from .features import features_of
+from .integrand import Group, Integrand
 
 
 def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) -> list[Floats]:
-    """For each integrand, its (len(worlds), k) means, each within tau/10 of the truth."""
-    groups: dict[int, tuple[Ball, list[int]]] = {}
-    for i, integrand in enumerate(integrands):
-        region = integrand.within
-        if isinstance(region, Ball) and region.radius <= min(w.reach for w in worlds) / 2:
-            groups.setdefault(id(region), (region, []))[1].append(i)
-    rows = []
+    """For each integrand, its (len(worlds), k) means, each within tau/10 of the truth.
+
+    Raises `WorkLimit` if one of them would take too long.
+    """
+    groups = _by_region(integrands)
+    # Away from its features a world is its background, which other worlds may share.
+    wanted: dict[World, Bools] = {}
     for world in worlds:
-        found = ball_means(world, list(groups.values()), integrands, tau) if groups else {}
-        rows.append(
-            [found[i] if i in found else _dense(world, f, i) for i, f in enumerate(integrands)]
-        )
-    return [np.array(row) for row in zip(*rows, strict=True)]
+        featured = _meet_features(world, groups)
+        for source, rows in (world.background, ~featured), (world, featured):
+            wanted[source] = wanted.get(source, False) | rows
+    found = {
+        source: _means(source, [groups[row] for row in np.flatnonzero(rows)], tau)
+        for source, rows in wanted.items()
+    }
+    tables = [found[world.background] | found[world] for world in worlds]
+    return [np.array([table[i] for table in tables]) for i in range(len(integrands))]
 
 
-def _dense(world: World, integrand: Integrand, index: int) -> Floats:
-    if integrand.within is not None:
-        raise WorkLimit(index)
-    cells, rule = whole_patches(world), cube_rule(world.d)
-    cells = cells.divided(np.ceil(cells.sides / world.reach * 3).astype(int))
-    points, density = cells.evaluate(world, rule.nodes)
-    return (density * rule.weights).ravel() @ integrand.values(points.reshape(-1, world.n))
+def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
+    small = [g for g in groups if isinstance(g.region, Ball) and g.region.radius <= world.reach / 2]
+    found = ball_means(world, small, tau) if small else {}
+    if len(found) < sum(len(group.members) for group in groups):
+        # Imported here, since most matches never need it and it loads Numba.
+        from .large import large_means
+
+        for region, members in groups:
+            if left := {i: member for i, member in members.items() if i not in found}:
+                found |= large_means(world, Group(region, left), tau)
+    return found
+
+
+def _by_region(integrands: Sequence[Integrand]) -> list[Group]:
+    groups: dict[Hashable, Group] = {}
+    for index, integrand in enumerate(integrands):
+        region = integrand.within
+        if (group := groups.get(key := _key(region))) is None:
+            group = groups[key] = Group(region, {})
+        group.members[index] = integrand
+    return list(groups.values())
+
+
+def _key(region: Region | None) -> Hashable:
+    if isinstance(region, Ball):
+        return region.centre.tobytes(), region.radius
+    return region and (region.low.tobytes(), region.high.tobytes(), region.margin)
+
+
+def _meet_features(world: World, groups: list[Group]) -> Bools:
+    met = np.zeros(len(groups), dtype=bool)
+    for features in features_of(world):
+        balls = {}
+        for row, (region, _) in enumerate(groups):
+            if isinstance(region, Ball):
+                balls[row] = region
+            else:
+                met[row] |= region is None or features.meet(region)
+        if balls:
+            met[list(balls)] |= features.near(*centres_and_radii(list(balls.values()))) > 0
+    return met

@@ -17,6 +17,10 @@ from ...geometry import Floats
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # Higher fits would cost more than the values that they check.
 HIGHEST_FIT = {1: 47, 2: 17, 3: 9}
+# The edge of a disc is followed up to harmonics of this order.
+HIGHEST_EDGE = {1: 1, 2: 16, 3: 8}
+# The fit is two degrees short of interpolating, so it leaves a trace of even a kink along an axis.
+CUBE_TICKS, CUBE_DEGREE = 7, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,27 +62,37 @@ def grid(ticks: Floats, d: int) -> Floats:
 
 @cache
 def cube_rule(d: int) -> Rule:
-    """Boole's rule on [0, 1]^d. Of all closed rules, equal steps leave the smallest gaps."""
-    nodes = grid(np.linspace(0, 1, 5), d)
-    weights = grid(np.array([7, 32, 12, 32, 7]) / 90, d).prod(axis=1)
-    return Rule(nodes, weights, _orthonormal(2 * nodes - 1, weights, 3 if d == 1 else 4))
+    """Newton–Cotes on [0, 1]^d. Of all closed rules, equal steps leave the smallest gaps."""
+    nodes = grid(np.linspace(0, 1, CUBE_TICKS), d)
+    weights = grid(np.array([41, 216, 27, 272, 27, 216, 41]) / 840, d).prod(axis=1)
+    return Rule(nodes, weights, _orthonormal(2 * nodes - 1, weights, CUBE_DEGREE))
 
 
 @cache
-def ball_rule(d: int, shells: int) -> BallRule:
-    """The centre and `shells` spheres at Lobatto's radii, exact to degree 4·shells − 1."""
+def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
+    """The centre and `shells` spheres at Lobatto's radii, exact to degree 4·shells − 1.
+
+    A kink or a jump enters a ball through its rim, so that sphere may have a higher order.
+    """
     radii, shares = _radial_rule(d, shells)
     nodes, weights = [np.zeros((1, d))], [shares[:1]]
     for shell in range(1, shells + 1):
-        # A kink or a jump enters a ball through its rim, so that is watched more closely.
-        order = max(2 * shells, 12) if shell == shells and d == 2 else 2 * shells
+        order = rim_order if shell == shells else 2 * shells
         directions, rim = sphere_rule(d, order, turn=shell % 2 / 2)
         nodes.append(radii[shell] * directions)
         weights.append(shares[shell] * rim)
     points, weight = np.concatenate(nodes), np.concatenate(weights)
-    order = min(2 * shells, 16)
     basis = _orthonormal(points, weight, min(2 * shells - 1, HIGHEST_FIT[d]))
-    return BallRule(points, weight, basis, rim, *_harmonic_extension(points, order))
+    edge = _harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
+    return BallRule(points, weight, basis, rim, *edge)
+
+
+@cache
+def widest_gap(d: int, shells: int) -> float:
+    """No point of the unit ball is farther than this from a node of the ball rule."""
+    radii, _ = _radial_rule(d, shells)
+    around = radii[1:] * np.pi / (2 * shells)
+    return float(np.sqrt(np.diff(radii) ** 2 + (d - 1) * around**2).max() / 2)
 
 
 def sphere_rule(d: int, order: int, turn: float = 0) -> tuple[Floats, Floats]:

@@ -1,0 +1,130 @@
+"""An integrand summed over cells: by a tensor rule inside its region, and by lines at the edge."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Floats, Ints, Region
+from ..world import World
+from .cells import Cells
+from .cutting import CELL, CUT, INSIDE, PIECE, WEIGHT
+from .integrand import CHUNK, Meter
+from .rules import CUBE_DEGREE, CUBE_TICKS, cube_rule, polynomials
+from .surrogates import Knife, fit_surrogates, segment_nodes
+
+# A rule's error on a kink or a jump stays below this multiple of the misfit.
+ERROR_PER_MISFIT = 1.0
+
+
+class Sums(NamedTuple):
+    """The integrals over some of the cells."""
+
+    rows: Ints  # (c,)
+    values: Floats  # (c, k)
+    errors: Floats  # (c, k)
+
+
+class Summer:
+    """Sums one integrand over cells of one world."""
+
+    def __init__(self, world: World, meter: Meter, tolerance: float) -> None:
+        self.world, self.meter = world, meter
+        self.region: Region | None = meter.integrand.within
+        self._knife = None if self.region is None else Knife(world, self.region, tolerance)
+
+    def sums(self, cells: Cells, allowed: float) -> Iterator[Sums]:
+        """Each cell that meets the region, once. Cutting one may add an error of `allowed`."""
+        rows = np.arange(len(cells.patch))
+        if self.region is None or self._knife is None:
+            yield from self._whole(cells, rows)
+            return
+        depth = -self.region.signed_distance(cells.centres(self.world))
+        yield from self._whole(cells, rows[depth > cells.radii])
+        rows = rows[np.abs(depth) <= cells.radii]
+        step = max(1, CHUNK // (8 * CUBE_TICKS**self.world.d * self.world.n))
+        for first in range(0, len(rows), step):
+            yield from self._straddling(self._knife, cells, rows[first : first + step], allowed)
+
+    def values(self, points: Floats) -> Floats:
+        """The (m, k) values at any (m, n) points of M: zero outside the region."""
+        if self.region is None or (inside := self.region.contains(points)).all():
+            return self.meter.values(points)
+        if not inside.any():
+            return np.zeros((len(points), self.meter.integrand.width()))
+        found = self.meter.values(points[inside])
+        values = np.zeros((len(points), found.shape[1]))
+        values[inside] = found
+        return values
+
+    def _whole(self, cells: Cells, rows: Ints) -> Iterator[Sums]:
+        rule = cube_rule(self.world.d)
+        while len(rows):
+            some, rows = np.split(rows, [max(1, self.meter.batch() // len(rule.nodes))])
+            points, density = cells.take(some).evaluate(self.world, rule.nodes)
+            values = self.values(points.reshape(-1, self.world.n)).reshape(*density.shape, -1)
+            values = (values * density[:, :, None]).transpose(1, 0, 2).reshape(len(rule.nodes), -1)
+            errors = ERROR_PER_MISFIT * rule.misfit(values)
+            yield Sums(
+                some, (rule.weights @ values).reshape(len(some), -1), errors.reshape(len(some), -1)
+            )
+
+    def _straddling(self, knife: Knife, cells: Cells, rows: Ints, allowed: float) -> Iterator[Sums]:
+        near = cells.take(rows)
+        cut = knife.cut(fit_surrogates(self.world, near), np.arange(len(rows)), allowed)
+        yield from self._whole(cells, rows[cut.sides == INSIDE])
+        owners = cut.segments[:, CELL].astype(int)
+        waiting = np.flatnonzero(cut.sides == CUT)
+        while len(waiting):
+            start = np.searchsorted(owners, waiting[0])
+            stops = np.searchsorted(owners, waiting, side="right")
+            count = max(1, np.searchsorted(stops, start + self.meter.batch() // CUBE_TICKS))
+            some, waiting = waiting[:count], waiting[count:]
+            values = errors = 0.0
+            for owner, value, error in self._pieces(near, cut.segments[start : stops[count - 1]]):
+                if np.ndim(values) == 0:
+                    values, errors = np.zeros((2, count, len(value)))
+                row = np.searchsorted(some, owner)
+                values[row] += value
+                errors[row] += error
+            if np.ndim(values) == 0:
+                values, errors = np.zeros((2, count, self.meter.integrand.width()))
+            yield Sums(rows[some], values, errors + cut.errors[some, None])
+
+    def _pieces(self, cells: Cells, segments: Floats) -> Iterator[tuple[int, Floats, Floats]]:
+        """The cell, and the (k,) integrals and errors, of each piece that the segments fill."""
+        ticks, shares = _line_rule()
+        edges = np.r_[np.flatnonzero(np.diff(segments[:, PIECE], prepend=-1)), len(segments)]
+        while len(edges) > 1:
+            count = max(
+                1,
+                np.searchsorted(edges, edges[0] + self.meter.batch() // len(ticks), side="right")
+                - 1,
+            )
+            some, bounds, edges = (
+                segments[edges[0] : edges[count]],
+                edges[: count + 1] - edges[0],
+                edges[count:],
+            )
+            owners = some[:, CELL].astype(int)
+            nodes = segment_nodes(some, self.world.d, ticks)
+            points, density = cells.take(owners).evaluate(self.world, nodes)
+            values = self.values(points.reshape(-1, self.world.n)) * density.reshape(-1, 1)
+            weights = (some[:, WEIGHT, None] * shares).ravel()
+            root = np.sqrt(np.abs(weights))[:, None]
+            basis = root * polynomials(2 * nodes.reshape(len(weights), -1) - 1, CUBE_DEGREE)
+            for start, stop in zip(bounds[:-1], bounds[1:], strict=True):
+                part = slice(start * len(ticks), stop * len(ticks))
+                left, fit = root[part] * values[part], np.linalg.qr(basis[part])[0]
+                left -= fit @ (fit.T @ left)
+                misfit = np.linalg.norm(left, axis=0) * np.linalg.norm(root[part])
+                yield owners[start], weights[part] @ values[part], ERROR_PER_MISFIT * misfit
+
+
+@cache
+def _line_rule() -> tuple[Floats, Floats]:
+    """Chebyshev's points on [0, 1], drawn in a little so that the ends are inside the region."""
+    ticks = 0.998 * np.polynomial.chebyshev.chebpts2(CUBE_TICKS)
+    moments = np.eye(CUBE_TICKS)[0]
+    return (ticks + 1) / 2, np.linalg.solve(polynomials(ticks[:, None], CUBE_TICKS - 1).T, moments)

@@ -1,0 +1,92 @@
+"""Which rule a query on a small ball starts from, and which it tries next."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from ...geometry import Floats
+from ..world import World
+from .discs import Discs
+from .features import features_of
+from .integrand import spike_radius
+from .rules import BALL_VOLUME, widest_gap
+
+Rung: TypeAlias = tuple[int, int]
+"""A ball rule's number of shells, and the order of its rim."""
+
+SHELLS = {1: (4, 8, 20, 64, 200), 2: (3, 5, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 5, 8, 12, 16)}
+# A failed rule is followed by the next up to this many shells. Beyond, cells are the cheaper.
+LAST_RETRY = {1: 20, 2: 9, 3: 8}
+RIMS = {1: (1,), 2: (12, 24, 48, 96, 192, 384), 3: (6, 9, 12, 16, 24, 32, 48)}
+# A cap of angular radius a holds about CAP·a^(d + 1) of a ball, for d = 2 and 3.
+CAP = 0.2
+
+
+class Ladder:
+    """The rungs for each of a round's discs."""
+
+    def __init__(self, world: World, discs: Discs, tau: float) -> None:
+        self._d = world.d
+        smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
+        rough_gap = np.minimum(rough_gap, spike_radius(world, tau))
+        self._shells = {
+            True: self._shells_for(smooth_gap, discs),
+            False: self._shells_for(rough_gap, discs),
+        }
+        # What slips in between the rim's nodes is a cap: of height 2 if it is a jump, and of mean
+        # height 0.4·a² if it is a kink that would climb to 2 within the ball's radius.
+        load = CAP * discs.masses / (tau / 10)
+        self._kink_rims = self._rims_for((0.4 * load) ** (1 / (self._d + 3)))
+        self._jump_rims = self._rims_for((2 * load) ** (1 / (self._d + 1)))
+
+    def first(self, disc: int, smooth: bool) -> Rung | None:
+        """None if no rule is fine enough."""
+        shells = self._shells[smooth][disc]
+        return self._rung(shells, self._kink_rims[disc]) if shells else None
+
+    def above(self, rung: Rung) -> Rung | None:
+        shells, rim = rung
+        if shells >= LAST_RETRY[self._d]:
+            return None
+        return self._rung(SHELLS[self._d][SHELLS[self._d].index(shells) + 1], rim)
+
+    def wider_rim(self, disc: int, rung: Rung) -> Rung | None:
+        """The rung that confirms a function to be constant, as a sign's values may seem to be."""
+        rim = self._jump_rims[disc]
+        return (rung[0], rim) if rim > rung[1] else None
+
+    @staticmethod
+    def _rung(shells: int, rim: int) -> Rung:
+        return shells, max(rim, 2 * shells)
+
+    def _shells_for(self, gaps: Floats, discs: Discs) -> list[int]:
+        """The fewest shells that leave no wider gaps, or 0."""
+        shells = SHELLS[self._d]
+        fineness = [1 / widest_gap(self._d, count) for count in shells]
+        # Distances along M are up to 5% longer than in the ball.
+        return np.append(shells, 0)[np.searchsorted(fineness, 1.05 * discs.radii / gaps)].tolist()
+
+    def _rims_for(self, fineness: Floats) -> list[int]:
+        """The orders that come within an angle of 1/fineness of every direction."""
+        orders = RIMS[self._d]
+        wanted = fineness * math.pi / 2 * math.sqrt(self._d - 1)
+        return np.take(orders, np.searchsorted(orders, wanted), mode="clip").tolist()
+
+
+def _feature_gaps(world: World, discs: Discs, tolerance: float) -> tuple[Floats, Floats]:
+    """How far from a node a point may be, for smooth and for other queries, given the features.
+
+    A feature of width w lifts M by less than w²/(2·reach). A smooth function changes by no more
+    than 4 across the sag of its ball, h²/reach, so it cannot feel a feature that is small enough.
+    """
+    smooth, rough = np.full((2, len(discs.radii)), np.inf)
+    for features in features_of(world):
+        width = features.width
+        mass = world.density_range[1] * BALL_VOLUME[world.d] * width**world.d
+        masses = mass * features.near(discs.centres, discs.radii)
+        change = 2 * (width / np.maximum(discs.radii, width)) ** 2 + width / (2 * world.reach)
+        for gaps, effect in (smooth, masses * change), (rough, masses * 2):
+            felt = effect > tolerance / 2
+            gaps[felt] = np.minimum(gaps[felt], width / 2)
+    return smooth, rough

@@ -1,0 +1,141 @@
+"""Compiled: where a polynomial curve crosses the edge of a region.
+
+A curve is a flat array of (ORDER, m) coefficients over [-1, 1]. Its last column is a weight and
+the others are coordinates. A region is the points within `margin` of the (2, m - 1) `box`.
+The signed distance to it is convex, so along a curve it bends downwards no faster than the curve
+bends. That certifies stretches with no crossing, or with one.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ...geometry import Floats
+
+ORDER = 7
+MOST_CROSSINGS = 8
+
+
+@njit(cache=True, fastmath=True)
+def signed_distance(point: Floats, box: Floats, margin: float, normal: Floats) -> float:
+    """The signed distance of a point. Fills `normal` with its gradient."""
+    count = box.shape[1]
+    squares = 0.0
+    for i in range(count):
+        normal[i] = point[i] - min(max(point[i], box[0, i]), box[1, i])
+        squares += normal[i] * normal[i]
+    if squares > 0:
+        distance = math.sqrt(squares)
+        for i in range(count):
+            normal[i] *= 1 / distance
+        return distance - margin
+    deepest, face = -1e300, 0
+    for i in range(count):
+        depth = max(box[0, i] - point[i], point[i] - box[1, i])
+        if depth > deepest:
+            deepest, face = depth, i
+    normal[face] = 1.0 if 2 * point[face] > box[0, face] + box[1, face] else -1.0
+    return deepest - margin
+
+
+@njit(cache=True, fastmath=True)
+def _level(
+    curve: Floats, t: float, box: Floats, margin: float, work: Floats
+) -> tuple[float, float]:
+    """The signed distance at t, and its derivative. Counts itself in work[3, 0]."""
+    m = box.shape[1] + 1
+    for i in range(m - 1):
+        value = speed = 0.0
+        for j in range(ORDER - 1, -1, -1):
+            speed = speed * t + value
+            value = value * t + curve[j * m + i]
+        work[0, i], work[1, i] = value, speed
+    distance = signed_distance(work[0], box, margin, work[2])
+    slope = 0.0
+    for i in range(m - 1):
+        slope += work[1, i] * work[2, i]
+    work[3, 0] += 1
+    return distance, slope
+
+
+@njit(cache=True, fastmath=True)
+def _bend(curve: Floats, m: int) -> float:
+    """A bound on the length of the second derivative."""
+    squares = 0.0
+    for i in range(m - 1):
+        bound = 0.0
+        for j in range(2, ORDER):
+            bound += j * (j - 1) * abs(curve[j * m + i])
+        squares += bound * bound
+    return math.sqrt(squares)
+
+
+@njit(cache=True)
+def crossings(
+    curve: Floats, box: Floats, margin: float, slack: float, work: Floats, found: Floats
+) -> tuple[int, bool]:
+    """Fill `found` with the crossings in order. Returns their count, and whether -1 is inside.
+
+    Excursions shallower than `slack` may be passed over. `work` is (4, m) scratch.
+    """
+    bend = _bend(curve, box.shape[1] + 1)
+    start, step, count = np.float64(-1), 2.0, 0
+    here, rising = _level(curve, start, box, margin, work)
+    starts_inside = here <= 0
+    while start < 1 and count < MOST_CROSSINGS:
+        end = min(start + step, 1.0)
+        there, arriving = _level(curve, end, box, margin, work)
+        width = end - start
+        sag = bend * width * width / 8
+        crosses = (here <= 0) != (there <= 0)
+        if crosses:
+            doubt = sag
+        elif here <= 0:
+            doubt = max(here, there) + sag
+        else:
+            doubt = sag - min(
+                min(here, here + rising * width / 2), min(there, there - arriving * width / 2)
+            )
+        if doubt > slack and max(rising, -arriving) <= bend * width:
+            step = width / 2
+            continue
+        if crosses:
+            # Newton's method, kept within the bracket.
+            low, high = start, end
+            t = start + width * here / (here - there)
+            for _ in range(60):
+                distance, slope = _level(curve, t, box, margin, work)
+                if abs(distance) <= slack / 16:
+                    break
+                low, high = (t, high) if (distance <= 0) == (here <= 0) else (low, t)
+                t = t - distance / slope if slope != 0 else low
+                if not low < t < high:
+                    t = (low + high) / 2
+            found[count] = t
+            count += 1
+        start, here, rising, step = end, there, arriving, 1.5 * width
+    return count, starts_inside
+
+
+@njit(cache=True, fastmath=True)
+def weight_between(curve: Floats, m: int, start: float, end: float) -> float:
+    """The integral of the curve's weight."""
+    upper = lower = 0.0
+    for j in range(ORDER, 0, -1):
+        term = curve[j * m - 1] / j
+        upper, lower = (upper + term) * end, (lower + term) * start
+    return upper - lower
+
+
+@njit(cache=True, fastmath=True)
+def fix_axis(source: Floats, before: int, count: int, after: int, t: float, out: Floats) -> None:
+    """Evaluate (before, count, after) coefficients at t along their middle axis."""
+    for block in range(before):
+        into = out[block * after : (block + 1) * after]
+        for i in range(after):
+            into[i] = 0.0
+        for j in range(count - 1, -1, -1):
+            row = source[(block * count + j) * after :]
+            for i in range(after):
+                into[i] = into[i] * t + row[i]

@@ -1,0 +1,62 @@
+"""The mass of a large region, which settles every smooth query that is constant on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Floats, Region
+from ..world import World
+from .atlas import Block, atlas_of
+from .cutting import CELL, INSIDE, LENGTH
+from .surrogates import Cut, Knife, segment_nodes
+
+# A function is taken for constant if it is so at about this many points of each kind: along the
+# region's edge, where a jump would enter, and in the cells inside it.
+PROBES = 256
+# Both ends of a segment, far enough in to be inside whatever the surrogate's error.
+PROBE_TICKS = np.array([1e-3, 1 - 1e-3])
+
+
+class Survey(NamedTuple):
+    mass: float
+    error: float
+    cuts: list[tuple[Block, Floats, Cut]]  # with the rows of the block that were cut
+
+    def probes(self, world: World, region: Region) -> Floats:
+        """Points of M spread over the region and along its edge."""
+        lines = sum(len(cut.segments) for _, _, cut in self.cuts)
+        inner = np.concatenate(
+            [block.centres[rows[cut.sides == INSIDE]] for block, rows, cut in self.cuts]
+        )
+        patches, places = [], []
+        for block, rows, cut in self.cuts:
+            segments = cut.segments[cut.segments[:, LENGTH] > 0][:: 1 + 2 * lines // PROBES]
+            cells = block.cells.take(rows[segments[:, CELL].astype(int)])
+            nodes = segment_nodes(segments, world.d, PROBE_TICKS)
+            patches.append(cells.patch.repeat(len(PROBE_TICKS)))
+            places.append((cells.low[:, None] + cells.size[:, None] * nodes).reshape(-1, world.d))
+        points = inner[:: 1 + len(inner) // PROBES]
+        if len(patch := np.concatenate(patches)):
+            points = np.concatenate([points, world.at(patch, np.concatenate(places)).points])
+        return points[region.contains(points)]
+
+
+def survey(world: World, region: Region, tolerance: float) -> Survey:
+    """The region's mass, with an error that is within the tolerance unless M is very rough."""
+    atlas, knife = atlas_of(world), Knife(world, region, tolerance)
+    touched = knife.touching(atlas.centres, atlas.radii)
+    numbers = sorted(set((touched // atlas.block_size).tolist()))
+    allowed = tolerance / atlas.edge_cells
+    for _ in range(3):
+        cuts, mass, error = [], 0.0, 0.0
+        for number in numbers:
+            block = atlas.block(world, number, tolerance)
+            rows = knife.touching(block.centres, block.radii)
+            cut = knife.cut(block.surrogates, rows, allowed)
+            if cut.sides.any():
+                cuts.append((block, rows, cut))
+                mass, error = mass + cut.masses.sum(), error + cut.errors.sum()
+        if error <= tolerance:
+            break
+        allowed *= (tolerance / error) ** 1.5 / 4
+    return Survey(mass, error, cuts)
