@@ -14,6 +14,7 @@ import sqgame
 from .options import AGENT, ALL_KEYS, SHAPE_KEYS, Jobs, Json, Out, Scenario, scenario_keys
 
 RESULTS = Path("sqgame-results")
+ONLY = "Draw only this; may be repeated. Default:"
 
 app = Typer(
     help="Reconstruct a hidden manifold from statistical queries that an adversary answers.",
@@ -125,3 +126,24 @@ def frontier(
         keys["seeds"] = seeds
     players = {"learners": learner, "adversaries": adversary}
     _show(as_json, sqgame.frontier, scenario, eps=eps, out=out, jobs=jobs, **players, **keys)
+
+
+@app.command()
+def stress(
+    agent: Annotated[str, Argument(help=f"A learner or an adversary: a {AGENT}.")],
+    examples: Annotated[int, Option(metavar="N", help="Games to try.")] = 100,
+    seed: Annotated[int, Option(metavar="N", help="The search's own seed.")] = 0,
+    out: Annotated[Path, Option(metavar="DIR", help="Where counterexample.toml goes.")] = Path(),
+    timeout: Annotated[float, Option(metavar="S", help="Seconds allowed for a match.")] = 60,
+    as_json: Json = False,
+    d: Annotated[list[int] | None, Option("--d", metavar="D", help=f"{ONLY} 1 and 2.")] = None,
+    ambient: Annotated[list[int] | None, Option(metavar="N", help=f"{ONLY} up to 16.")] = None,
+    model: Annotated[list[str] | None, Option(metavar="M", help=f"{ONLY} both.")] = None,
+    tau: Annotated[list[float] | None, Option(metavar="T", help=f"{ONLY} to suit ε.")] = None,
+    eps: Annotated[list[float] | None, Option(metavar="E", help=f"{ONLY} a range.")] = None,
+) -> None:
+    """Search for the smallest game in which an agent fails."""
+    search = {"examples": examples, "seed": seed, "out": out, "timeout": timeout}
+    limits = {"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps}
+    if _show(as_json, sqgame.stress, agent, progress=True, **search, **limits).failed:
+        raise Exit(1)

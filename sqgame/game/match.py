@@ -212,6 +212,6 @@ class Game:
         result.hausdorff = (float(score.low), float(score.high))
         result.worst_point = score.worst_point
         result.vertices = len(estimate.vertices)
-        result.betti = [int(number) for number in betti(estimate.simplices, result.vertices)]
+        result.betti = betti(estimate.simplices, result.vertices)
         result.closed = bool(is_closed(estimate.simplices, result.vertices))
         return ending

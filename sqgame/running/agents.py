@@ -1,12 +1,9 @@
 """From what a user types or passes to an agent that can be copied, sent and recognised."""
 
-import ast
 import inspect
 import os
-import re
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -16,14 +13,12 @@ from ..protocol import Learner
 from .fingerprints import fingerprint
 from .parcels import Parcel
 from .registry import canonical, load, registered
-from .sources import SourceFile, member_of
+from .sources import SourceFile
+from .specs import check_keywords, imported, read_spec
 
 Role: TypeAlias = Literal["learner", "adversary"]
 
 BASES: dict[Role, type] = {"learner": Learner, "adversary": Adversary}
-
-_SPEC = re.compile(r"(?P<target>.*?)(?:\[(?P<keywords>[^/\\\]]*=.*|)\])?", re.DOTALL)
-_KEYWORD_START = re.compile(r",(?=\s*\w+\s*=)")
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
             f"{agent.name} is no {role}: it must subclass sqgame.{BASES[role].__name__}."
         )
     if isinstance(made, type):
-        _check_keywords(made, agent)
+        check_keywords(made, agent.keywords, agent.name.partition("[")[0])
     try:
         copy = replace(agent, origin=Parcel(made)).fresh()
     except Exception as error:
@@ -90,8 +85,22 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
     )
 
 
+def role_of(value: Any) -> Role:
+    """Whether an agent is an adversary, or else must be a learner."""
+    if isinstance(value, str):
+        spec = read_spec(value)
+        if not spec.where and not spec.name.endswith(".py"):
+            roles = {name: role for role in reversed(BASES) for name in registered(role)}
+            if canonical(spec.name) not in roles:
+                raise unknown_name("agent", spec.name, roles)
+            return roles[canonical(spec.name)]
+        value = _parse(value, "learner", Path())._definition()
+    kind = value if isinstance(value, type) else type(value)
+    return "adversary" if issubclass(kind, Adversary) else "learner"
+
+
 def _is_ours(kind: type) -> bool:
-    return kind.__module__.startswith(("sqgame.learners.", "sqgame.adversaries."))
+    return kind.__module__.startswith("sqgame.")
 
 
 def _wrap(value: Any, role: Role) -> Agent:
@@ -120,48 +129,14 @@ def _spelt(name: str, builtin: Any) -> str | None:
 
 
 def _parse(text: str, role: Role, folder: Path) -> Agent:
-    parts = _SPEC.fullmatch(text)
-    assert parts is not None, "the pattern matches any text"
-    target, suffix = parts["target"].strip(), text[parts.end("target") :]
-    if re.search(r"\[[^/\\]*$", target):
-        raise BadInput(f"Cannot read '{text}'. Write keywords as in noise[kind=corners].")
-    keywords = _keywords(parts["keywords"] or "", text)
-    where, colon, member = target.rpartition(":")
-    if not colon:
-        if target.endswith(".py"):
-            raise BadInput(f"Name the class in the file, as in {target}:Mine.")
-        name = canonical(target) + suffix
-        return Agent(name, name, Parcel(load(role, target)), keywords)
+    where, name, keywords, suffix = spec = read_spec(text)
+    if not where:
+        if name.endswith(".py"):
+            raise BadInput(f"Name the class in the file, as in {name}:Mine.")
+        spelt = canonical(name) + suffix
+        return Agent(spelt, spelt, Parcel(load(role, name)), keywords)
     path = folder / os.path.expanduser(where if where.endswith(".py") else f"{where}.py")
     if where.endswith(".py") or os.path.isfile(path):
-        spec = f"{path.absolute()}:{member}{suffix}"
-        return Agent(text, spec, Parcel((SourceFile.read(path), member)), keywords)
-    try:
-        module = import_module(where)
-    except Exception as error:
-        raise BadInput(f"Cannot import the module of the {role} '{text}': {error}.") from None
-    return Agent(text, text, Parcel(member_of(module, member, where)), keywords)
-
-
-def _keywords(text: str, whole: str) -> dict[str, Any]:
-    keywords: dict[str, Any] = {}
-    for pair in _KEYWORD_START.split(text) if text.strip() else []:
-        key, _, value = (part.strip() for part in pair.partition("="))
-        if not key.isidentifier() or key in keywords:
-            raise BadInput(f"Cannot read '{pair}' in '{whole}'. Write each key=value once.")
-        try:
-            keywords[key] = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
-        except (ValueError, SyntaxError):
-            keywords[key] = value
-    return keywords
-
-
-def _check_keywords(kind: type, agent: Agent) -> None:
-    parameters = inspect.signature(kind).parameters
-    if any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
-        return
-    for key in agent.keywords:
-        if not parameters:
-            raise BadInput(f"{agent.name.partition('[')[0]} takes no keywords, so not '{key}'.")
-        if key not in parameters:
-            raise unknown_name(f"keyword of {agent.name.partition('[')[0]}:", key, parameters)
+        origin = Parcel((SourceFile.read(path), name))
+        return Agent(text, f"{path.absolute()}:{name}{suffix}", origin, keywords)
+    return Agent(text, text, Parcel(imported(spec)), keywords)

@@ -3,7 +3,7 @@
 import operator
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,9 @@ from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
 from .agents import Agent, Role, find_agent
-from .confirmation import confirm
+from .confirmation import confirm, witnessing
 from .scenario import build, stream
-from .settings import Settings, is_scenario_file, read_toml, settings_from
+from .settings import Settings, scenario_table, settings_from
 
 DEFAULT_AGENTS: dict[Role, str] = {"learner": "propagation", "adversary": "noise"}
 
@@ -39,14 +39,14 @@ def match_from(
 ) -> Match:
     """The match that the arguments describe. Where one is None, a scenario file may supply it."""
     settings = settings_from(scenario, keys)
-    in_file = read_toml(Path(scenario)) if is_scenario_file(scenario) else {}
+    table, folder = scenario_table(scenario, Path())
 
     def agent(role: Role, given: Any) -> Agent:
-        if given is None and role in in_file:
-            return find_agent(in_file[role], role, Path(scenario).parent)
+        if given is None and role in table:
+            return find_agent(table[role], role, folder)
         return find_agent(DEFAULT_AGENTS[role] if given is None else given, role)
 
-    seed = in_file.get("seed", 0) if seed is None else seed
+    seed = table.get("seed", 0) if seed is None else seed
     try:
         seed = operator.index(seed)
     except TypeError:
@@ -81,15 +81,11 @@ def run_match(
     turn = bytearray(1) if turn is None else turn
     result = unplayed(match, "undecided")
     started = time.perf_counter()
-    # The package's own learners are replayed by its tests, and not in each match.
-    witness = None
-    if not match.learner.builtin:
-        witness = replace(match.learner, origin=match.learner.origin.sealed())
-    if record or witness:
+    if record or not match.learner.builtin:
         transcript = result.transcript = Transcript()
         observers = [lambda event: transcript.append(event.record), *observers]
     # A threaded BLAS rounds differently with the number of cores.
-    with _thread_pools().limit(limits=1):
+    with witnessing(match.learner, match.seed) as witness, _thread_pools().limit(limits=1):
         try:
             _game(match, observers, turn, result).play()
         except MatchOver as over:

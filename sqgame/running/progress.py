@@ -1,10 +1,12 @@
-"""The progress bar of one match."""
+"""Progress bars on standard error, which stay quiet where it is no terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+from rich import progress as bars
+from rich.console import Console
 from scipy.spatial.distance import cdist
 
 from ..game.match import RoundPlayed
@@ -45,22 +47,8 @@ class Coverage:
 
 @contextmanager
 def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]:
-    """A bar on standard error, or None where it is not wanted or there is no terminal."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    if not (enabled and console.is_terminal):
-        yield None
-        return
-    columns = (
-        bars.SpinnerColumn(),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn("{task.description}"),
-    )
-    with bars.Progress(*columns, console=console, transient=True) as bar:
+    """What shows one match's progress, or None where no one would see it."""
+    with _bar(enabled) as bar:
         # Short of the total until the verdict, so that the spinner turns while the referee scores.
         task = bar.add_task("starting (a first run compiles)", total=1.001)
 
@@ -68,4 +56,26 @@ def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]
             text = f"round {now.rounds:,}, {now.queries:,} queries"
             bar.update(task, completed=now.covered, description=text)
 
-        yield show
+        yield None if bar.disable else show
+
+
+@contextmanager
+def counting_progress(enabled: bool, total: int) -> Iterator[Callable[[str], None]]:
+    """What advances a bar by one of `total` steps, with a word on the work in hand."""
+    with _bar(enabled) as bar:
+        task = bar.add_task("starting", total=total)
+        yield lambda text: bar.update(task, advance=1, description=text)
+
+
+def _bar(enabled: bool) -> bars.Progress:
+    console = Console(stderr=True)
+    return bars.Progress(
+        bars.SpinnerColumn(),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.description}"),
+        console=console,
+        transient=True,
+        disable=not (enabled and console.is_terminal),
+    )

@@ -20,13 +20,19 @@ ESTIMATE, PICTURE = "estimate.npz", "picture.png"
 FILES = (TRANSCRIPT, ESTIMATE, PICTURE, RESULT)
 
 
-def prepare_folder(folder: Path) -> Path:
-    """Make sure, before the match, that it can be saved without harm to anything else."""
+def writable_folder(folder: Path) -> Path:
+    """Make the folder, or refuse it before any work is done."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise BadInput(f"Cannot write to the folder {folder}: {error.strerror}.") from None
+    return folder
+
+
+def prepare_folder(folder: Path) -> Path:
+    """Make sure, before the match, that it can be saved without harm to anything else."""
+    writable_folder(folder)
     present = [name for name in FILES if (folder / name).exists()]
     if present:
         try:

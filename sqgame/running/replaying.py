@@ -64,8 +64,12 @@ def replay(
     result = run_within_limits(
         match_from(shape, learner, adversary, record["seed"], recipe["keys"])
     )
-    difference = _in_queries(before, result) or _in_verdict(record, result)
-    return Replay(difference, result)
+    return Replay(first_difference(record, before, result), result)
+
+
+def first_difference(record: dict[str, Any], transcript: Transcript, result: Result) -> str | None:
+    """Where `result` first departs from an earlier play's record and transcript."""
+    return _in_queries(transcript, result) or _in_verdict(record, result)
 
 
 def _in_queries(before: Transcript, result: Result) -> str | None:

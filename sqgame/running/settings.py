@@ -107,24 +107,31 @@ def is_scenario_file(scenario: Any) -> bool:
     return isinstance(scenario, str | os.PathLike) and Path(scenario).suffix.lower() == ".toml"
 
 
+def scenario_table(scenario: Any, folder: Path) -> tuple[Mapping[str, Any], Path]:
+    """A scenario as a table with a `shape`, and the folder from which its paths start."""
+    table, where = scenario, "the scenario"
+    if is_scenario_file(scenario):
+        path = folder / os.path.expanduser(scenario)
+        table, folder, where = read_toml(path), path.parent, path.name
+    elif not isinstance(scenario, Mapping):
+        table = {"shape": scenario}
+    _check_keys(table, ("shape", *SCENARIO_KEYS, *PLAYER_KEYS), f"key in {where}:")
+    if "shape" not in table:
+        raise BadInput(f'No shape is named in {where}. Add one, as in: shape = "torus"')
+    return table, folder
+
+
 def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = None) -> Settings:
-    """Settings for a shape or a scenario file, with `keys` (but for None) overriding the file's.
+    """Settings for a shape, a scenario file or its table. `keys` (but for None) override those.
 
     Relative paths start from `folder`, or else from the working directory.
     """
-    given = {key: value for key, value in keys.items() if value is not None}
-    folder = folder or Path()
-    if is_scenario_file(scenario):
-        path = folder / scenario
-        table = read_toml(path)
-        _check_keys(table, ("shape", *SCENARIO_KEYS, *PLAYER_KEYS), f"key in {path.name}:")
-        if "shape" not in table:
-            raise BadInput(f'{path} names no shape. Add a line such as: shape = "torus"')
-        scenario, folder = table["shape"], path.parent
-        given = {key: table[key] for key in SCENARIO_KEYS if key in table} | given
+    table, folder = scenario_table(scenario, folder or Path())
+    pairs = [*((key, table.get(key)) for key in SCENARIO_KEYS), *keys.items()]
+    given = {key: value for key, value in pairs if value is not None}
     _check_keys(given, SCENARIO_KEYS, "scenario key")
     try:
-        return Settings(shape=located(scenario, folder), **given)
+        return Settings(shape=located(table["shape"], folder), **given)
     except ValidationError as errors:
         error = errors.errors()[0]
         if isinstance(cause := error.get("ctx", {}).get("error"), BadInput):

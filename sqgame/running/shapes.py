@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import os
-from collections.abc import Callable
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,63 +12,86 @@ from ..errors import BadInput, did_you_mean, unknown_name
 from ..worlds.world import World
 from .registry import canonical, load, registered
 from .sources import SourceFile, explained
+from .specs import check_keywords, imported, read_spec
 
 DEFAULT_AMBIENT = 3
 
+# name[...], module:name[...] or file.py:name[...], as against the path of a data file.
+_CODE = re.compile(r"\s*(?:(?:.*\.py|[\w.]+):)?[\w-]+\s*(?:\[.*\])?\s*", re.DOTALL)
+
 
 def located(shape: Any, folder: Path) -> Any:
-    """A registered name in its usual spelling, an absolute path, or the object itself."""
+    """A name in its usual spelling, with any path made absolute; or the object itself."""
     if isinstance(shape, World) or callable(shape):
         return shape
     if not isinstance(shape, str | os.PathLike):
         raise BadInput(f"A shape is a name, a file or a Formula, not {shape!r}.")
-    if isinstance(shape, str) and canonical(shape) in registered("scenario"):
-        return canonical(shape)
-    file, member = _split(str(shape))
+    text = str(shape)
+    if _CODE.fullmatch(text):
+        where, name, _, suffix = read_spec(text)
+        if where:
+            return f"{_existing(folder, where) if where.endswith('.py') else where}:{name}{suffix}"
+        if canonical(name) in registered("scenario"):
+            return canonical(name) + suffix
+        if not os.path.isfile(folder / text):
+            raise unknown_name("scenario", name, registered("scenario"))
+    if text.endswith(".py"):
+        raise BadInput(f"Name the shape in the file, as in {text}:my_shape.")
+    return _existing(folder, text)
+
+
+def _existing(folder: Path, file: str) -> str:
     path = (folder / os.path.expanduser(file)).absolute()
     if os.path.isfile(path):
-        if path.suffix == ".py" and not member:
-            raise BadInput(f"Name the shape in the file, as in {file}:my_shape.")
-        return f"{path}:{member}" if member else str(path)
-    if not path.suffix and len(Path(file).parts) <= 1:
-        raise unknown_name("scenario", file, registered("scenario"))
+        return str(path)
     alike = path.parent.glob(f"*{path.suffix}") if os.path.isdir(path.parent) else []
-    raise BadInput(f"No such file: {path}.{did_you_mean(path.name, (p.name for p in alike))}")
+    names = [one.name for one in alike if one.is_file()]
+    raise BadInput(f"No such file: {path}.{did_you_mean(path.name, names)}")
 
 
 def shape_name(shape: Any) -> str:
-    if isinstance(shape, str):
+    if not isinstance(shape, str):
+        return str(getattr(shape, "__name__", type(shape).__name__.lower()))
+    if not _CODE.fullmatch(shape):
         return Path(shape).name
-    return str(getattr(shape, "__name__", type(shape).__name__.lower()))
+    where, name, _, suffix = read_spec(shape)
+    return (f"{Path(where).name}:" if where.endswith(".py") else "") + name + suffix
+
+
+def shape_fingerprint(shape: str) -> str:
+    """A hash of the file that a shape comes from, or nothing where there is none."""
+    if _CODE.fullmatch(shape):
+        where = read_spec(shape).where
+        return SourceFile.read(Path(where)).digest() if where.endswith(".py") else ""
+    try:
+        with open(shape, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise BadInput(f"Cannot read {shape}: {error.strerror}.") from None
 
 
 def load_shape(shape: Any, columns: str | None, ambient: int | None) -> World:
-    """The world that `located` pointed at. Files are read again only when they change."""
-    file, member = _split(shape) if isinstance(shape, str) else ("", "")
-    is_data = os.path.isabs(file) and not member
-    if columns is not None and not is_data:
+    """The world that `located` pointed at. A file is read again only when it changes."""
+    if isinstance(shape, str) and not _CODE.fullmatch(shape):
+        return _from_data(shape, _stamp(shape), columns)
+    if columns is not None:
         raise BadInput(f"columns picks from a table of points, and {shape_name(shape)} is none.")
-    if is_data:
-        return _from_data(file, _content_stamp(file), columns)
-    if member:
-        return _made(_from_source(SourceFile.read(Path(file)), member), ambient)
-    return _made(load("scenario", file) if file else shape, ambient, keep=bool(file))
+    if not isinstance(shape, str):
+        return _made(shape, {}, _ambient_for(shape, ambient), shape_name(shape))
+    spec = read_spec(shape)
+    if spec.where.endswith(".py"):
+        found = _from_source(SourceFile.read(Path(spec.where)), spec.name)
+    else:
+        found = imported(spec) if spec.where else load("scenario", spec.name)
+    if not (isinstance(found, World) or callable(found)):
+        raise BadInput(f"{spec.name} must be a Formula, or a function that returns one.")
+    return _from_code(found, shape, _ambient_for(found, ambient))
 
 
-def _split(shape: str) -> tuple[str, str]:
-    file, colon, member = shape.rpartition(":")
-    return (file, member) if colon and file.endswith(".py") else (shape, "")
-
-
-def _content_stamp(file: str) -> object:
+def _stamp(file: str) -> object:
     """Timestamps are too coarse to show a quick rewrite, so small files are hashed."""
-    try:
-        status = os.stat(file)
-        if status.st_size > 1 << 20:
-            return status.st_size, status.st_mtime_ns
-        return hashlib.sha256(Path(file).read_bytes()).digest()
-    except OSError as error:
-        raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
+    status = os.stat(file)
+    return shape_fingerprint(file) if status.st_size < 1 << 20 else status[6:]
 
 
 @lru_cache(maxsize=8)
@@ -83,28 +106,30 @@ def _from_source(source: SourceFile, member: str) -> Any:
     return source.member(member)
 
 
-def _made(shape: Any, ambient: int | None, keep: bool = True) -> World:
+@lru_cache(maxsize=32)
+def _from_code(found: Any, text: str, ambient: int | None) -> World:
+    spec = read_spec(text)
+    return _made(found, spec.keywords, ambient, spec.name)
+
+
+def _ambient_for(shape: Any, ambient: int | None) -> int | None:
+    """The ambient dimension, if the shape is a function of it."""
+    if isinstance(shape, World) or "ambient" not in inspect.signature(shape).parameters:
+        return None
+    return DEFAULT_AMBIENT if ambient is None else ambient
+
+
+def _made(shape: Any, keywords: dict[str, Any], ambient: int | None, name: str) -> World:
+    check_keywords(shape if callable(shape) else lambda: None, keywords, name)
     if isinstance(shape, World):
         return shape
-    if not callable(shape):
-        raise BadInput(f"A shape is a Formula or a function that returns one, not {shape!r}.")
-    # A function in a live program may read variables that have changed since its last call.
-    call = _call if keep else _call.__wrapped__
-    if "ambient" in inspect.signature(shape).parameters:
-        return call(shape, ambient=DEFAULT_AMBIENT if ambient is None else ambient)
-    return call(shape)
-
-
-@lru_cache(maxsize=32)
-def _call(make: Callable[..., Any], **keywords: int) -> World:
-    remedy = "A shape's function takes no argument, or `ambient`, and returns a sqgame.Formula."
     try:
-        world = make(**keywords)
+        world = shape(**keywords) if ambient is None else shape(**keywords | {"ambient": ambient})
     except BadInput:
         raise
     except Exception as error:
-        cause = explained(error, getattr(getattr(make, "__code__", None), "co_filename", ""))
-        raise BadInput(f"{shape_name(make)} failed: {cause}. {remedy}") from None
+        file = getattr(getattr(shape, "__code__", None), "co_filename", "")
+        raise BadInput(f"The shape {name} failed: {explained(error, file)}.") from None
     if not isinstance(world, World):
-        raise BadInput(f"{shape_name(make)} returned a {type(world).__name__}. {remedy}")
+        raise BadInput(f"The shape {name} returned a {type(world).__name__}, not a sqgame.Formula.")
     return world

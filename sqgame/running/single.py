@@ -25,9 +25,9 @@ def play(
 ) -> Result:
     """Play one match and return the referee's verdict.
 
-    `scenario` is a built-in name, a TOML file, a shape file, `file.py:name` or a Formula. An agent
-    is a name, `module:Class`, `file.py:Class`, a class or an instance. `keys` are scenario keys,
-    such as `tau`, `eps` and `ambient`. With `out`, the match is saved in that folder.
+    `scenario` is a built-in name, a TOML file, a dict of its keys, a shape file, `file.py:name`
+    or a Formula. An agent is a name, `module:Class`, `file.py:Class`, a class or an instance.
+    `keys` are scenario keys, such as `tau` and `eps`. With `out`, the match is saved in that folder.
 
     Raises BadInput where the match cannot be played. An agent's fault is a result, not an error.
     """

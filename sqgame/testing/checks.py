@@ -1,0 +1,89 @@
+"""Conformance checks, one line each in a user's own tests."""
+
+from dataclasses import replace
+from typing import Any
+
+from hypothesis import strategies as st
+
+from ..game.result import Result
+from ..running.agents import Agent, Role, find_agent
+from ..running.confirmation import confirm
+from ..running.limited import play_limited
+from ..running.playing import Match, match_from, run_match
+from ..running.replaying import first_difference
+from ..running.worker import Worker
+from .players import Prober
+from .strategies import Game, adversaries, games
+from .trials import as_toml, try_examples
+
+BREAKS_CONTRACT: dict[Role, set[str]] = {
+    "learner": {"foul", "crash", "work-limit", "timeout"},
+    "adversary": {"adversary-foul", "adversary-crash"},
+}
+
+
+def check_learner(
+    agent: Any, *, examples: int = 8, seed: int = 0, timeout: float = 120, **limits: Any
+) -> None:
+    """Raise AssertionError unless the learner keeps the contract on drawn games. It need not win.
+
+    It must not foul, crash or hang; must give one result for one seed; must carry no state from
+    match to match; and must repeat itself blind. `limits` are those of `games`.
+    """
+    drawn = st.tuples(games(**limits), adversaries())
+    _check(find_agent(agent, "learner"), "learner", drawn, examples, seed, timeout)
+
+
+def check_adversary(
+    agent: Any, *, examples: int = 8, seed: int = 0, timeout: float = 120, **limits: Any
+) -> None:
+    """Raise AssertionError unless the adversary keeps the contract on drawn games.
+
+    Its answers must be legal and its truths inside the model; it must give one result for one
+    seed, and carry no state from match to match. `limits` are those of `games`.
+    """
+    drawn = st.tuples(
+        games(**limits), st.sampled_from([f"{__package__}:{Prober.__name__}", "naive"])
+    )
+    _check(find_agent(agent, "adversary"), "adversary", drawn, examples, seed, timeout)
+
+
+def _check(
+    agent: Agent,
+    role: Role,
+    strategy: st.SearchStrategy[tuple[Game, str]],
+    examples: int,
+    seed: int,
+    timeout: float,
+) -> None:
+    __tracebackhide__ = True
+    untouched = replace(agent, origin=agent.origin.sealed())
+    # Drawn first and not shrunk: an agent that carries state would fail differently each time.
+    drawn: list[tuple[Game, str]] = []
+    try_examples(strategy, drawn.append, examples, seed)
+    with Worker() as worker:
+        for game, opponent in [*drawn, drawn[0]]:
+            table = game | {"adversary" if role == "learner" else "learner": opponent}
+            clean = match_from(table | {role: untouched}, None, None, None, {"timeout": timeout})
+            live = match_from(table | {role: agent}, None, None, None, {})
+            if fault := _fault(clean, live, role, worker):
+                raise AssertionError(f"{agent.name} {fault}\n\nThe game:\n{as_toml(table)}")
+
+
+def _fault(clean: Match, live: Match, role: Role, worker: Worker) -> str | None:
+    """Play in a clean worker, where a hang can be killed, and then here after all earlier games."""
+    first = play_limited(clean, worker)
+    if role == "learner" and first.estimate is not None and first.transcript is not None:
+        confirm(clean.learner, first, first.seconds)
+    if first.reason in BREAKS_CONTRACT[role]:
+        return f"broke the contract ({first.reason}). {first.message}"
+    if first.transcript is None or not (difference := _difference(first, run_match(live))):
+        return None
+    if _difference(first, play_limited(clean, worker)):
+        return f"gives two results for one seed. Draw all randomness from `rng`. Once {difference}"
+    return f"carries state from one match to the next. After other matches, {difference}"
+
+
+def _difference(first: Result, second: Result) -> str | None:
+    assert first.transcript is not None
+    return first_difference(first.as_dict(), first.transcript, second)

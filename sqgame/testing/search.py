@@ -1,0 +1,130 @@
+"""The `stress` command: search for the smallest game in which an agent fails."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hypothesis import Phase, target
+from hypothesis import strategies as st
+
+from ..errors import BadInput
+from ..running.agents import Agent, Role, find_agent, role_of
+from ..running.limited import play_limited
+from ..running.playing import DEFAULT_AGENTS, match_from
+from ..running.progress import counting_progress
+from ..running.recordings import writable_folder
+from ..running.worker import Worker
+from .checks import BREAKS_CONTRACT
+from .findings import Example, Findings
+from .players import Prober
+from .strategies import Game, adversaries, games
+from .trials import as_toml, try_examples
+
+SHRINK_SECONDS = 45
+"""Shrinking mostly ends sooner. After this long, the smallest failure so far stands."""
+
+HEADING = "# Written by sqgame stress. Play it with: sqgame play FILE\n"
+
+
+class _Failure(Exception):
+    """Tells Hypothesis to shrink."""
+
+
+class _OutOfTime(BaseException):
+    """Passes through Hypothesis, which has no way to be told to stop."""
+
+
+def stress(
+    agent: Any,
+    *,
+    examples: int = 100,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    timeout: float = 60,
+    progress: bool = False,
+    **limits: Any,
+) -> Findings:
+    """Search `examples` games for a learner's loss, or an adversary's foul or crash, and shrink it.
+
+    The search is steered by the ratio of error to ε. `limits` are those of `games`, and `timeout`
+    is for one match. With `out`, a failure is written there as counterexample.toml.
+    """
+    role = role_of(agent)
+    tested = find_agent(agent, role)
+    path = None if out is None else _free_path(Path(out))
+    probes = [f"{__package__}:{Prober.__name__}", DEFAULT_AGENTS["learner"]]
+    opponents = adversaries() if role == "learner" else st.sampled_from(probes)
+    drawn = st.tuples(games(**limits), opponents)
+    with Worker() as worker, counting_progress(progress, examples) as advance:
+        search = _Search(tested, role, timeout, worker, advance)
+        with suppress(_Failure, _OutOfTime):
+            try_examples(
+                drawn, search, examples, seed, (Phase.generate, Phase.target, Phase.shrink)
+            )
+    findings = Findings(tested.name, list(search.played.values()), search.failure)
+    if path is not None and search.failure is not None:
+        path.write_text(HEADING + as_toml(search.failure.game), encoding="utf-8")
+        findings.path = path
+    return findings
+
+
+def _free_path(folder: Path) -> Path:
+    path = writable_folder(folder) / "counterexample.toml"
+    if path.exists() and not path.read_bytes().startswith(HEADING.strip().encode()):
+        raise BadInput(f"{path} is not from an earlier search. Move it, or choose another folder.")
+    return path
+
+
+class _Search:
+    """The trial that Hypothesis runs. It remembers every game, so that none is played twice."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        role: Role,
+        timeout: float,
+        worker: Worker,
+        advance: Callable[[str], None],
+    ) -> None:
+        self.agent, self.role, self.timeout = agent, role, timeout
+        self.worker, self.advance = worker, advance
+        self.played: dict[str, Example] = {}
+        self.failure: Example | None = None
+        self.stop_at = float("inf")
+
+    def __call__(self, drawn: tuple[Game, str]) -> None:
+        key = repr(drawn)
+        if key not in self.played:
+            if time.monotonic() > self.stop_at:
+                raise _OutOfTime
+            self.played[key] = self._play(*drawn)
+            self.advance("shrinking a failure" if self.failure else "searching")
+        example = self.played[key]
+        if self._fails(example):
+            # The shrinker only tries games simpler than its best, so the latest is the smallest.
+            self.failure = example
+            self.stop_at = min(self.stop_at, time.monotonic() + SHRINK_SECONDS)
+            raise _Failure
+        target(min(example.ratio, 1.0))
+
+    def _fails(self, example: Example) -> bool:
+        if self.role == "learner":
+            return example.result.outcome == "loss"
+        return example.result.reason in BREAKS_CONTRACT["adversary"]
+
+    def _play(self, game: Game, opponent: str) -> Example:
+        table = game | {"adversary" if self.role == "learner" else "learner": opponent}
+        match = match_from(
+            table | {self.role: self.agent}, None, None, None, {"timeout": self.timeout}
+        )
+        result = play_limited(match, self.worker, record=False)
+        if self.agent.spec is not None:
+            table[self.role] = self.agent.spec
+        if result.placement is None:  # The worker was lost, so the game is only safe in another.
+            table["timeout"] = self.timeout
+        light = replace(result, estimate=None, world=None, placement=None)
+        return Example(table, light)

@@ -1,0 +1,174 @@
+"""Hypothesis strategies for the game's objects. All shrink toward the plain circle."""
+
+import math
+from typing import Any
+
+import numpy as np
+from hypothesis import assume, reject
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from ..errors import BadInput
+from ..geometry import Ball, Box
+from ..protocol import Query, Rules
+from ..running.scenario import Scenario, describe
+from ..running.settings import MIN_TAU, settings_from
+from ..worlds.world import World
+from .limits import Limits, limits_from
+from .players import Scripted, wave
+from .shapes import blob
+
+MOST_VERTICES = {1: 400, 2: 2000, 3: 4000}
+"""By d. A search needs many matches, so ε is raised until a walk is about this short."""
+
+COARSEST = 8
+"""ε is at most the reach over this. The paper's theorems are about ε well below the reach."""
+
+STRICT_BUILT_INS = (
+    "exact",
+    "bias[side=low]",
+    "bias[side=high]",
+    "rounding",
+    "noise",
+    "noise[kind=corners]",
+    "swapper",
+    "packing",
+    "decoy",
+)
+
+Game = dict[str, Any]
+"""A scenario file's table, seed included. `sqgame.play` takes it as its scenario."""
+
+
+def games(
+    d: Any = None, ambient: Any = None, model: Any = None, tau: Any = None, eps: Any = None
+) -> st.SearchStrategy[Game]:
+    """Games that the paper says can be won: τ is at most twice the default for their ε.
+
+    Each limit is one value or a collection to choose from. By default d is 1 or 2, n is up to 16,
+    and both models occur. Where both `tau` and `eps` are given they are used as they are.
+    """
+    return _games(limits_from({"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps}))
+
+
+def worlds(**limits: Any) -> st.SearchStrategy[World]:
+    """Random smooth shapes with a computed reach and a density, turned and moved in R^n."""
+    return games(**limits).map(lambda game: _scenario(game).placed(game["seed"]))
+
+
+def rules(**limits: Any) -> st.SearchStrategy[Rules]:
+    """The rules of `games`."""
+    return games(**limits).map(lambda game: _scenario(game).rules)
+
+
+@st.composite
+def queries(draw: st.DrawFn, rules: Rules) -> Query:
+    """Legal smooth queries, with one value or several, on the whole space, a ball or a box."""
+    numbers = st.floats(-1, 1)
+    shape = draw(st.sampled_from([(rules.n,), (rules.n, 1), (rules.n, 4)]))
+    frequencies = draw(arrays(float, shape, elements=numbers)) / rules.radius
+    offset = draw(arrays(float, rules.n, elements=numbers)) / math.sqrt(rules.n)
+    half = draw(st.floats(0.1 * rules.reach, rules.radius))
+    centre = half * offset
+    within = draw(st.sampled_from([None, Ball(centre, half), Box(centre - half, centre + half)]))
+    return wave(frequencies, within, draw(numbers))
+
+
+def answer_sequences() -> st.SearchStrategy[tuple[float, ...]]:
+    """Places in the legal interval, from -1 (low) to 1 (high), for `Scripted` to cycle through."""
+    place = st.sampled_from([0, 1, -1, 0.5, -0.5]) | st.sampled_from([1, -1])
+    return st.lists(place, min_size=1, max_size=24).map(tuple)
+
+
+def adversaries() -> st.SearchStrategy[str]:
+    """The strict built-ins, and Hypothesis itself through `Scripted`."""
+    name = f"{__package__}:{Scripted.__name__}"
+    scripted = answer_sequences().map(lambda places: f"{name}[places={places}]".replace(" ", ""))
+    return st.sampled_from(STRICT_BUILT_INS) | scripted
+
+
+def _scenario(game: Game) -> Scenario:
+    return describe(settings_from(game, {}))
+
+
+@st.composite
+def _games(draw: st.DrawFn, limits: Limits) -> Game:
+    # Curves are drawn twice as often: they cost a tenth as much, and show most faults.
+    d = draw(st.sampled_from(sorted([*limits.d, *({1} & set(limits.d))])))
+    n = draw(st.sampled_from([n for n in limits.ambient if n > d]))
+    keywords = draw(_shape_keywords(d, n))
+    game = {
+        "shape": _spelt(keywords),
+        "ambient": n,
+        "model": draw(st.sampled_from(limits.model)),
+        "density": draw(st.sampled_from([1, 1, 1.5, 3, 10])),
+    }
+    try:
+        world = _scenario(game).world
+    except BadInput:
+        reject()  # The ripples made the shape cross itself.
+    share, fineness = draw(_coarse_enough(world))
+    if limits.eps:
+        game["eps"] = draw(st.sampled_from(limits.eps))
+        size = float(f"{game['eps'] * fineness / (share * world.reach):.3g}")
+    else:
+        size = draw(st.sampled_from([1, 1, 1, 0.01, 100]))
+    game["shape"] = _spelt(keywords | {"size": size})
+    game["reach"] = _rounded_down(share * world.reach * size)
+    game.setdefault("eps", _rounded_down(game["reach"] / fineness))
+    return game | draw(_tolerance(game, limits)) | {"seed": draw(st.integers(0, 999))}
+
+
+@st.composite
+def _shape_keywords(draw: st.DrawFn, d: int, n: int) -> dict[str, Any]:
+    body = draw(st.sampled_from(["ball", "ball", "ball", "ring"])) if d < 3 <= n else "ball"
+    necks = {1: [1, 0.6, 0.3, 0.2, 0.12], 2: [1, 1, 0.7, 0.4], 3: [1]}[d]
+    ripple = st.tuples(
+        st.integers(0, min(n, d + 4) - 1),
+        st.sampled_from([0.3, 0.6, 1] if d == 1 else [0.15, 0.3]),
+        st.integers(1, 4 if d == 1 else 2),
+        st.integers(0, 5),
+    )
+    return {
+        "d": d,
+        "body": body,
+        "neck": draw(st.sampled_from(necks)) if body == "ball" else 1,
+        "ripples": tuple(draw(st.lists(ripple, max_size=3))),
+    }
+
+
+def _coarse_enough(world: World) -> st.SearchStrategy[tuple[float, int]]:
+    """The declared share of the true reach, and the declared reach over ε."""
+
+    def vertices(share: float, fineness: int) -> float:
+        return 0.8 * world.volume / (share * world.reach) ** world.d * fineness ** (world.d / 2)
+
+    pairs = [(s, f) for f in (10, COARSEST, 15, 30, 100, 300) for s in (0.5, 0.75, 1)]
+    affordable = [pair for pair in pairs if vertices(*pair) <= MOST_VERTICES[world.d]]
+    return st.sampled_from(affordable) if affordable else st.nothing()
+
+
+@st.composite
+def _tolerance(draw: st.DrawFn, game: Game, limits: Limits) -> Game:
+    default = _scenario(game).rules
+    if not limits.tau:
+        tau = default.tau * draw(st.sampled_from([1, 2, 0.25]))
+        return {"tau": max(_rounded_down(tau), MIN_TAU)}
+    tau = draw(st.sampled_from(limits.tau))
+    if limits.eps or tau <= 2 * default.tau:
+        return {"tau": tau}
+    eps = default.eps * (tau / default.tau) ** (2 / (default.d + 1))
+    assume(eps <= default.reach / COARSEST)
+    return {"tau": tau, "eps": _rounded_down(eps)}
+
+
+def _spelt(keywords: dict[str, Any]) -> str:
+    plain = {"body": "ball", "neck": 1, "ripples": (), "size": 1}
+    shown = ",".join(f"{key}={value}" for key, value in keywords.items() if value != plain.get(key))
+    return f"{__package__}:{blob.__name__}[{shown}]".replace(" ", "")
+
+
+def _rounded_down(value: float) -> float:
+    """Three digits, which keep a counterexample readable."""
+    unit = 10.0 ** (math.floor(math.log10(value)) - 2)
+    return float(f"{np.floor(value / unit * (1 + 1e-9)) * unit:.3g}")
