@@ -69,10 +69,10 @@ def fit_chart(chart: Chart, density: Map | None, charts: int) -> Cells:
 
 def _corners(chart: Chart) -> tuple[Floats, Floats]:
     try:
-        low, high = np.array([chart.low, chart.high], float).reshape(2, -1)
+        low, high = np.array(np.broadcast_arrays(chart.low, chart.high), float).reshape(2, -1)
     except (TypeError, ValueError):
         raise BadInput(
-            f"A chart's corners must be numbers, as many in each: got {chart.low!r} and "
+            f"Periods and corners must be numbers, one for each parameter: got {chart.low!r} to "
             f"{chart.high!r}."
         ) from None
     if len(low) not in ORDERS:

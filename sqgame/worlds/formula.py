@@ -36,7 +36,7 @@ class Formula(Piecewise):
         density: Map | None = None,
     ) -> None:
         if periods is not None and charts is None:
-            charts = [(np.zeros(np.shape(periods)), periods)]
+            charts = [(0, periods)]
         elif periods is not None or not isinstance(charts, Iterable):
             raise BadInput("Give a formula either its periods or a list of charts.")
         boxes = [_chart(entry, fn) for entry in charts]

@@ -31,6 +31,8 @@ STRAY = 0.3
 STEPS = 60
 # A Gram determinant below this share of its trace to the power d marks a pole of the chart.
 SINGULAR = 1e-15
+# An axis whose speed in t is below this share of its patch's side is circling a pole.
+NEAR_POLE = 0.05
 
 
 @inner
@@ -111,6 +113,16 @@ def _gram(jet: Floats, d: int, n: int) -> tuple[Three, Three, Three, float]:
     trace = a[0] + b[1] + c[2]
     least = SINGULAR * trace * (trace if d > 1 else 1.0) * (trace if d > 2 else 1.0)
     return a, (b[0], b[1] + (d < 2), b[2]), (c[0], c[1], c[2] + (d < 3)), least
+
+
+@inner
+def _stiffen(a: Three, b: Three, c: Three, ridge: float, axes: Three) -> tuple[Three, Three, Three]:
+    """The matrix with columns a, b and c, plus `ridge` times `axes` on its diagonal."""
+    return (
+        (a[0] + ridge * axes[0], a[1], a[2]),
+        (b[0], b[1] + ridge * axes[1], b[2]),
+        (c[0], c[1], c[2] + ridge * axes[2]),
+    )
 
 
 @inner
@@ -244,8 +256,8 @@ def descend(
     terms: Floats,
     lengths: Ints,
     doors: Floats,
+    sides: Floats,
     tolerance: float,
-    d: int,
     targets: Floats,
     jets: Floats,
     places: Floats,
@@ -253,25 +265,38 @@ def descend(
 ) -> None:
     """Move each row of `places`, a patch and t, to a foot of its target, by Newton's method.
 
-    With no doors a place stays in its patch. `settled` is set to 1 where a foot was reached.
+    With no doors a place stays in its patch. `settled` is set to 1 where a foot was reached,
+    and any other place ends at the nearest point that it passed.
     """
-    n = targets.shape[1]
+    d, n = sides.shape[1], targets.shape[1]
     jet, nudged = jets[0], jets[1]
     for i in range(len(targets)):
         patch, t = int(places[i, 0]), (places[i, 1], places[i, 2], places[i, 3])
+        best, least_gap = (patch, t), np.inf
         for _ in range(STEPS):
             evaluate(terms, lengths, patch, t, jet)
-            a, b, c, least = _gram(jet, d, n)
+            a, b, c, _ = _gram(jet, d, n)
             pull, gap = (0.0, 0.0, 0.0), 0.0
             for channel in range(n):
                 miss = targets[i, channel] - jet[0, channel]
                 pull = _plus(pull, miss, (jet[1, channel], jet[2, channel], jet[3, channel]))
                 gap += miss * miss
-            flat, square = _solve(a, b, c, pull)
-            if not square > least:
-                break
+            inside = _largest(t) <= 1 + 2 * SLACK
+            if inside and gap < least_gap:
+                best, least_gap = (patch, t), gap
+            slow = (
+                1.0 * (a[0] < (NEAR_POLE * sides[patch, 0]) ** 2),
+                1.0 * (d > 1 and b[1] < (NEAR_POLE * sides[patch, min(1, d - 1)]) ** 2),
+                1.0 * (d > 2 and c[2] < (NEAR_POLE * sides[patch, d - 1]) ** 2),
+            )
+            a, b, c = _stiffen(a, b, c, (SLACK**2 * sides[patch, 0]) ** 2, slow)
+            flat, _ = _solve(a, b, c, pull)
             slide = _dot(flat, pull)
-            step = flat
+            if not abs(slide) < np.inf:
+                break
+            # Undamped, the angle about a pole would spin by the miss over the tiny radius.
+            a, b, c = _stiffen(a, b, c, slide, slow)
+            step, _ = _solve(a, b, c, pull)
             if gap > 2 * slide:
                 # Far from M its bending matters: subtract the second fundamental form.
                 for axis in range(d):
@@ -288,17 +313,16 @@ def descend(
                 curved, determinant = _solve(a, b, c, pull)
                 if a[0] > 0 and a[0] * b[1] > a[1] * b[0] and determinant > 0:
                     step = curved
-            before = t
+            if inside and slide < tolerance * tolerance:
+                # Near a pole a short way in space can be a long way in t.
+                best = patch, _plus(t, 1.0 * (_largest(step) < np.sqrt(SLACK)), step)
+                settled[i] = 1
+                break
             if len(doors):
                 patch, t = _advance(doors, d, patch, t, step)
             else:
-                t = _clip(_plus(t, 1.0, step), 1.0)
+                before, t = t, _clip(_plus(t, 1.0, step), 1.0)
                 if _largest(_plus(t, -1.0, before)) < SLACK * SLACK:
                     break
-            if slide < tolerance * tolerance and _largest(before) <= 1 + 2 * SLACK:
-                if _largest(_plus(t, -1.0, before)) > np.sqrt(SLACK):
-                    patch, t = int(places[i, 0]), before
-                settled[i] = 1
-                break
-            places[i, 0] = patch
-        places[i, 0], places[i, 1], places[i, 2], places[i, 3] = patch, t[0], t[1], t[2]
+        places[i, 0] = best[0]
+        places[i, 1], places[i, 2], places[i, 3] = best[1]

@@ -1,14 +1,14 @@
 """Measurements of any world that need only its `at`: integrals, extremes and the diameter."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..geometry import Floats, Ints
 from .polynomials import grid
-from .world import PatchPoints, World
+from .world import PatchPoints
 
 # Numbers in one batch of Jacobians, which bounds the memory of a pass over all patches.
 BATCH = 1 << 21
@@ -23,6 +23,16 @@ CLIMBS = 20
 DIAMETER_SAMPLES = 1024
 
 
+class Tiling(Protocol):
+    """The part of `World` that measuring needs, which a world has before it knows its reach."""
+
+    d: int
+    n: int
+    patches: int
+
+    def at(self, patch: Ints, u: Floats) -> PatchPoints: ...
+
+
 class Spots(NamedTuple):
     """m places on a world."""
 
@@ -33,18 +43,18 @@ class Spots(NamedTuple):
         return Spots(self.patch[index], self.u[index])
 
 
-def in_every_patch(world: World, u: Floats) -> Spots:
+def in_every_patch(world: Tiling, u: Floats) -> Spots:
     """The (k, d) parameters `u` in each patch in turn."""
     return Spots(np.repeat(np.arange(world.patches), len(u)), np.tile(u, (world.patches, 1)))
 
 
-def batches(world: World, spots: Spots) -> Iterator[Spots]:
+def batches(world: Tiling, spots: Spots) -> Iterator[Spots]:
     """`spots` in pieces of bounded size."""
     size = max(BATCH // (world.n * world.d**2), 1)
     return (spots.take(slice(start, start + size)) for start in range(0, len(spots.u), size))
 
 
-def patch_sides(world: World) -> Floats:
+def patch_sides(world: Tiling) -> Floats:
     """(patches, d) lengths of the patches along each axis, at about their longest."""
     spots = in_every_patch(world, grid(np.array([0.1, 0.5, 0.9]), world.d))
     speeds = [np.linalg.norm(world.at(*part).jacobians, axis=2) for part in batches(world, spots)]
@@ -64,12 +74,23 @@ def cover(sides: Floats, spacing: float, least: int = 1) -> Spots:
     return Spots(patch, u)
 
 
+def orthonormal(jacobians: Floats) -> Floats:
+    """Orthonormal rows with the span of those of (m, d, n) Jacobians, by Gram–Schmidt."""
+    rows = np.array(jacobians)
+    for i in range(rows.shape[1]):
+        row = rows[:, i]
+        for j in range(i):
+            row -= np.einsum("mn,mn->m", row, rows[:, j])[:, None] * rows[:, j]
+        row /= np.sqrt(np.einsum("mn,mn->m", row, row) + np.finfo(float).tiny)[:, None]
+    return rows
+
+
 def volume_elements(jacobians: Floats) -> Floats:
     """(m,) volumes per unit of u, from (m, d, n) Jacobians."""
     return np.sqrt(np.abs(np.linalg.det(jacobians @ jacobians.mT)))
 
 
-def integral(world: World, integrand: Callable[[PatchPoints], Floats]) -> float:
+def integral(world: Tiling, integrand: Callable[[PatchPoints], Floats]) -> float:
     """The sum over all patches of the integral in u of a smooth positive `integrand`."""
     previous = total = np.inf
     for order in ORDERS:
@@ -83,12 +104,12 @@ def integral(world: World, integrand: Callable[[PatchPoints], Floats]) -> float:
     return total
 
 
-def volume_of(world: World) -> float:
+def volume_of(world: Tiling) -> float:
     """The d-dimensional volume of M."""
     return integral(world, lambda found: volume_elements(found.jacobians))
 
 
-def highest(world: World, height: Callable[[Spots], Floats], spots: Spots) -> tuple[float, Spots]:
+def highest(world: Tiling, height: Callable[[Spots], Floats], spots: Spots) -> tuple[float, Spots]:
     """The maximum of `height` over M and its place, by pattern search from the best `spots`."""
     heights = np.concatenate([height(part) for part in batches(world, spots)])
     patch, u = spots.take(np.argsort(-heights, kind="stable")[:CLIMBERS])
@@ -103,13 +124,19 @@ def highest(world: World, height: Callable[[Spots], Floats], spots: Spots) -> tu
     return float(heights[best]), Spots(patch, u).take(slice(best, best + 1))
 
 
-def survey(world: World, count: int) -> Spots:
+def even_spacing(sides: Floats, count: int) -> float:
+    """The spacing at which patches of these `sides` hold about `count` samples."""
+    by_volume = (sides.prod(axis=1).sum() / count) ** (1 / sides.shape[1])
+    return float(max(by_volume, sides.max(axis=1).sum() / count))
+
+
+def survey(world: Tiling, count: int) -> Spots:
     """About `count` evenly spread spots, and at least two along each axis of each patch."""
     sides = patch_sides(world)
-    return cover(sides, (sides.prod(axis=1).sum() / count) ** (1 / world.d), least=2)
+    return cover(sides, even_spacing(sides, count), least=2)
 
 
-def farthest_pair(world: World) -> Floats:
+def farthest_pair(world: Tiling) -> Floats:
     """(2, n) points of M whose distance is its diameter."""
     spots = survey(world, DIAMETER_SAMPLES)
     points = np.concatenate([world.at(*part).points for part in batches(world, spots)])
@@ -123,12 +150,12 @@ def farthest_pair(world: World) -> Floats:
     return np.array(ends[-2:])
 
 
-def _farthest_from(world: World, point: Floats, spots: Spots) -> Floats:
+def _farthest_from(world: Tiling, point: Floats, spots: Spots) -> Floats:
     _, spot = highest(world, lambda s: np.linalg.norm(world.at(*s).points - point, axis=1), spots)
     return world.at(*spot).points[0]
 
 
-def diameter_of(world: World) -> float:
+def diameter_of(world: Tiling) -> float:
     """The largest distance between two points of M."""
     first, second = farthest_pair(world)
     return significant(float(np.linalg.norm(first - second)))

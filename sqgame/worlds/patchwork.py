@@ -14,6 +14,8 @@ from .world import PatchPoints
 NEGLIGIBLE = 1e-13
 # How far past a face, in u, its neighbour is sought.
 THRESHOLD = 1e-4
+# Newton's last step towards a foot, as a share of the shape's size.
+FOOT_TOLERANCE = 1e-10
 NO_DOORS = np.empty((0, 0, 0, 4))
 
 
@@ -61,8 +63,8 @@ class Patchwork:
             self.terms,
             self.lengths,
             doors,
-            1e-10 * self.size,
-            self.d,
+            self.first,
+            FOOT_TOLERANCE * self.size,
             np.array(targets, float, order="C"),
             self._jets(),
             places,

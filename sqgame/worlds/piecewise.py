@@ -7,10 +7,20 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
-from .measures import Spots, cover, diameter_of, highest, integral, patch_sides, survey, volume_of
+from .measures import (
+    Spots,
+    cover,
+    diameter_of,
+    highest,
+    integral,
+    orthonormal,
+    patch_sides,
+    survey,
+    volume_of,
+)
 from .patchwork import Patchwork
-from .reach import Reach, orthonormal, reach_of
-from .soundness import check_reach, check_seams
+from .reach import Reach, reach_of
+from .soundness import Inspection, check_reach
 from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 
 # Seeds per reach. The nearest seed is then on the foot's own sheet up to 0.9 of the reach.
@@ -50,8 +60,11 @@ class Piecewise(World):
         self._origin, self._scale = np.zeros(self.n), 1.0
         middles = np.full((self.patches, self.d), 0.5)
         self._pole_weights = INSET * self._patchwork.at(np.arange(self.patches), middles).weights
+        inspection = Inspection(self._patchwork, centre, name)
+        inspection.check_single_cover()
+        inspection.check_motion()
         seams = self._patchwork.seams()
-        check_seams(self._patchwork, seams, centre, name)
+        inspection.check_seams(seams)
         self._doors = self._patchwork.doors(seams)
         limit = reach_of(self, trust)
         self.limit = limit._replace(point=limit.point + centre)
@@ -120,13 +133,10 @@ class Piecewise(World):
         return feet._replace(points=feet.points + self._origin)
 
     def _search(self, targets: Floats) -> Feet:
-        """The best feet reached from several seeds, and never worse than the nearest seed."""
-        ceilings, seeds = self._tree.query(targets, min(SECOND_TRIES, self._tree.n))
+        """The best feet reached from several seeds."""
+        seeds = self._tree.query(targets, min(SECOND_TRIES, self._tree.n))[1]
         starts = self._seeds.take(seeds.ravel())
-        spots, gaps = self._patchwork.best_descent(targets, starts, self._doors)
-        lost = ~(gaps <= ceilings[:, 0])
-        spots.patch[lost], spots.u[lost] = self._seeds.take(seeds[lost, 0])
-        return self._feet(spots)
+        return self._feet(self._patchwork.best_descent(targets, starts, self._doors)[0])
 
     def _feet(self, spots: Spots) -> Feet:
         """The feet at `spots`, about the centre."""

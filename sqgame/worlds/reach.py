@@ -11,9 +11,20 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
-from .measures import BATCH, Spots, batches, cover, highest, patch_sides, significant, survey
+from .measures import (
+    BATCH,
+    Spots,
+    Tiling,
+    batches,
+    cover,
+    even_spacing,
+    highest,
+    orthonormal,
+    patch_sides,
+    significant,
+    survey,
+)
 from .polynomials import grid
-from .world import World
 
 # Samples in which the highest curvature is first sought.
 CURVATURE_SAMPLES = 2048
@@ -23,6 +34,8 @@ NUDGE = 1e-4
 POLE = 0.03
 # Samples per reach. A bottleneck then has a pair of samples within 15% of its own ratio.
 FINENESS = 2.5
+# Samples of the first search at most, which shows whether a finer one is worth its cost.
+FIRST_SAMPLES = 4096
 # With more samples than this a default match would need millions of vertices.
 MOST_SAMPLES = 400_000
 # Pairs that are drawn together towards a bottleneck, and the steps that they take.
@@ -41,16 +54,15 @@ class Reach(NamedTuple):
     resolved: bool = True  # False where M is too fine to search, and `value` only an upper bound
 
 
-def reach_of(world: World, trust: Floats | None = None) -> Reach:
-    """The reach of M to within 1%. Only `d`, `n`, `patches` and `at` are used.
+def reach_of(world: Tiling, trust: Floats | None = None) -> Reach:
+    """The reach of M to within 1%.
 
     A shape that crosses itself has a tiny reach that is not `resolved`. `trust` scales the
     curvature of each patch, for those known to exaggerate it.
     """
     sides = patch_sides(world)
     reach = least_radius(world, trust)
-    # A cusp's curvature says little, so the first search is never finer than the shape's scale.
-    assumed = max(reach.value, FINENESS * (sides.prod(axis=1).sum() / 4096) ** (1 / world.d))
+    assumed = max(reach.value, FINENESS * even_spacing(sides, FIRST_SAMPLES))
     while True:
         spacing = assumed / FINENESS
         if not spacing > 0 or (sides / spacing).prod(axis=1).sum() > MOST_SAMPLES:
@@ -63,7 +75,7 @@ def reach_of(world: World, trust: Floats | None = None) -> Reach:
         assumed = reach.value
 
 
-def least_radius(world: World, trust: Floats | None = None) -> Reach:
+def least_radius(world: Tiling, trust: Floats | None = None) -> Reach:
     """The least radius of curvature of M's geodesics."""
     sides = patch_sides(world)
     scales = np.ones(world.patches) if trust is None else trust
@@ -76,7 +88,7 @@ def least_radius(world: World, trust: Floats | None = None) -> Reach:
     return Reach(radius, "curvature", world.at(*spot).points[0])
 
 
-def _curvatures(world: World, spots: Spots, sides: Floats) -> Floats:
+def _curvatures(world: Tiling, spots: Spots, sides: Floats) -> Floats:
     """(m,) norms of the second fundamental form."""
     m, d = spots.u.shape
     moves = NUDGE * np.concatenate([np.zeros((1, d)), np.eye(d), -np.eye(d)])
@@ -109,7 +121,7 @@ def _form_norms(form: Floats, d: int) -> Floats:
     return np.sqrt(np.abs(norms))
 
 
-def _narrowest(world: World, spots: Spots, assumed: float) -> tuple[float, Floats]:
+def _narrowest(world: Tiling, spots: Spots, assumed: float) -> tuple[float, Floats]:
     """The least Federer ratio found among pairs within twice the `assumed` reach, and where."""
     found = [world.at(*part) for part in batches(world, spots)]
     points = np.concatenate([part.points for part in found])
@@ -118,17 +130,6 @@ def _narrowest(world: World, spots: Spots, assumed: float) -> tuple[float, Float
     tree = KDTree(points)
     pairs = np.concatenate([_facing(points, tangents, assumed, noise), _neighbours(tree)])
     return _pull_together(world, spots.take(pairs.ravel()), spots, tree, assumed, noise)
-
-
-def orthonormal(jacobians: Floats) -> Floats:
-    """Orthonormal rows with the span of those of (m, d, n) Jacobians, by Gram–Schmidt."""
-    rows = np.array(jacobians)
-    for i in range(rows.shape[1]):
-        row = rows[:, i]
-        for j in range(i):
-            row -= np.einsum("mn,mn->m", row, rows[:, j])[:, None] * rows[:, j]
-        row /= np.sqrt(np.einsum("mn,mn->m", row, row) + np.finfo(float).tiny)[:, None]
-    return rows
 
 
 def _ratios(chords: Floats, tangents: Floats, noise: float) -> tuple[Floats, Floats]:
@@ -172,7 +173,7 @@ def _neighbours(tree: KDTree) -> Ints:
 
 
 def _pull_together(
-    world: World, ends: Spots, samples: Spots, tree: KDTree, assumed: float, noise: float
+    world: Tiling, ends: Spots, samples: Spots, tree: KDTree, assumed: float, noise: float
 ) -> tuple[float, Floats]:
     """Shorten the chords between consecutive `ends`, keeping the least ratio met on the way."""
     d = world.d

@@ -6,87 +6,101 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..errors import BadInput
-from ..geometry import Floats
-from .measures import Spots
+from ..geometry import Bools, Floats
+from .measures import Spots, highest, orthonormal, survey
 from .patchwork import NO_DOORS, Patchwork, Seams
-from .reach import Reach, orthonormal
+from .reach import Reach
 
 # Patches meet if they come within this share of the shape's size, beside the rounding of floats.
 CRACK = 1e-8
 # Tangent planes that differ by more than this many radians at a seam make a corner.
 CORNER = 1e-3
-# Below this share of the diameter a reach is taken for zero.
-NO_REACH = 1e-6
+# A map stalls where its speed in some direction is below this share of its patch's highest.
+STALL = 1e-4
+# Stalls this near to a surface patch's edge, in u, are left alone: the edge may be a pole.
+RIM = 0.02
+# Samples in which a stall is first sought.
+STALL_SAMPLES = 1024
+# Below this share of the diameter the search cannot tell a bottleneck from a crossing.
+NO_REACH = 2e-5
 
-
-def near(point: Floats, size: float) -> str:
-    """A point in a message, with the noise of a shape of this size rounded away."""
-    digits = 3 - int(np.floor(np.log10(size)))
-    shown = [f"{round(float(x), digits) + 0:.10g}" for x in point[:6]]
-    return f"near ({', '.join(shown + ['…'] * (len(point) > 6))})"
-
-
-def check_seams(patchwork: Patchwork, seams: Seams, centre: Floats, name: str) -> None:
-    """Raise BadInput unless each face meets another smoothly, and all patches hang together."""
-    crack = CRACK * patchwork.size + 64 * np.spacing(np.abs(centre).max())
-    doors = patchwork.at(*seams.here)
-    met, gaps = patchwork.best_descent(doors.points, seams.there, NO_DOORS)
-    across = patchwork.at(*met)
-
-    def refuse(faults: Floats, message: str) -> None:
-        if faults.any():
-            where = near(doors.points[faults.argmax()] + centre, patchwork.size)
-            raise BadInput(f"{name} {message.format(where)}")
-
-    # A face that collapses to a pole has no tangents of its own, nor a side to be on.
-    sides = patchwork.first[seams.here.patch]
-    regular = np.linalg.svdvals(doors.jacobians / sides[..., None])[:, -1] > 1e-4
-    alone = (met.patch == seams.here.patch) & (seams.misses > 0.5)
-    if alone.any():
-        refuse(alone & _touches_another(patchwork, seams.here, alone, crack), _CORNERED)
-    refuse(
-        alone | (regular & (gaps > crack)),
-        "does not close: it has an edge {}. Give whole periods, or charts that meet edge to edge.",
-    )
-    margins = np.minimum(met.u, 1 - met.u) * np.linalg.norm(across.jacobians, axis=2)
-    refuse(regular & (margins.min(axis=1) > crack), _TWICE)
-    mine, theirs = orthonormal(doors.jacobians), orthonormal(across.jacobians)
-    angles = np.linalg.norm(mine - mine @ theirs.mT @ theirs, axis=(1, 2))
-    refuse(np.where(regular, angles > CORNER, seams.misses > 0.01), _CORNERED)
-    _check_single_cover(patchwork, centre, crack, name)
-    links = coo_array((np.ones(len(gaps)), (seams.here.patch, met.patch)), (patchwork.patches,) * 2)
-    pieces = connected_components(links, directed=False)[0]
-    if pieces > 1:
-        raise BadInput(f"{name} is in {pieces} pieces. Give one connected piece.")
-
-
+_OPEN = "does not close: it has an edge {}. Give whole periods, or charts that meet edge to edge."
 _CORNERED = "has a corner or a cusp {}, so its reach is zero. Round it off."
 _TWICE = "covers itself twice {}. Give each point once: shorten the periods, or trim the charts."
+_STALLED = (
+    "has a cusp {}, or stands still there as its parameters move. Round off the cusp, or choose "
+    "parameters that keep moving. A pole must lie on the edge of a chart."
+)
 
 
-def _touches_another(patchwork: Patchwork, doors: Spots, asked: Floats, crack: float) -> Floats:
-    """Which of the `asked` doors lie on another patch too, though nothing lies beyond them."""
-    points = patchwork.at(*doors).points
-    gaps = KDTree(points).query(points[asked], 2)[0]
-    touches = np.zeros(len(points), bool)
-    touches[asked] = gaps[:, 1] <= crack
-    return touches
+class Inspection:
+    """The checks of a patchwork that lies about `centre`. Each raises BadInput about `name`."""
 
+    def __init__(self, patchwork: Patchwork, centre: Floats, name: str) -> None:
+        self.patchwork, self.centre, self.name = patchwork, centre, name
+        self.crack = CRACK * patchwork.size + 64 * np.spacing(np.abs(centre).max())
 
-def _check_single_cover(patchwork: Patchwork, centre: Floats, crack: float, name: str) -> None:
-    """Raise BadInput if a patch's inside lies on another patch with the same tangent plane."""
-    # Off centre, where a symmetric shape would put its crossings.
-    inside = Spots(np.arange(patchwork.patches), np.full((patchwork.patches, patchwork.d), 0.47))
-    points = patchwork.at(*inside).points
-    others = KDTree(points).query(points, min(2 + 2**patchwork.d, len(points)))[1]
-    mine = np.repeat(inside.patch, others.shape[1])
-    mine, others = mine[mine != others.ravel()], others.ravel()[mine != others.ravel()]
-    gaps = patchwork.best_descent(points[mine], inside.take(others), NO_DOORS)[1]
-    # A patch narrower than a crack lies on its neighbours whatever the shape.
-    twice = (gaps < crack) & (patchwork.first[mine].min(axis=1) > 100 * crack)
-    if twice.any():
-        where = near(points[mine[twice.argmax()]] + centre, patchwork.size)
-        raise BadInput(f"{name} {_TWICE.format(where)}")
+    def check_single_cover(self) -> None:
+        """No patch's inside lies on another patch."""
+        patchwork = self.patchwork
+        # Off centre, where a symmetric shape would put its crossings.
+        u = np.full((patchwork.patches, patchwork.d), 0.47)
+        inside = Spots(np.arange(patchwork.patches), u)
+        points = patchwork.at(*inside).points
+        others = KDTree(points).query(points, min(2 + 2**patchwork.d, len(points)))[1].ravel()
+        mine = np.repeat(inside.patch, len(others) // len(points))
+        # A patch narrower than a crack lies on its neighbours whatever the shape.
+        asked = (mine != others) & (patchwork.first[mine].min(axis=1) > 100 * self.crack)
+        if asked.any():
+            probes = points[mine[asked]]
+            gaps = patchwork.best_descent(probes, inside.take(others[asked]), NO_DOORS)[1]
+            self._refuse(gaps < self.crack, probes, _TWICE)
+
+    def check_motion(self) -> None:
+        """The Jacobian has full rank, except on the edges of surfaces' and solids' patches."""
+        rim = RIM if self.patchwork.d > 1 else 0
+
+        def slowness(spots: Spots) -> Floats:
+            return -self._least_speeds(Spots(spots.patch, np.clip(spots.u, rim, 1 - rim)))
+
+        worst, spot = highest(self.patchwork, slowness, survey(self.patchwork, STALL_SAMPLES))
+        self._refuse(np.array([-worst < STALL]), self.patchwork.at(*spot).points, _STALLED)
+
+    def check_seams(self, seams: Seams) -> None:
+        """Each face meets another, edge to edge and smoothly, and all patches hang together."""
+        doors = self.patchwork.at(*seams.here)
+        met, gaps = self.patchwork.best_descent(doors.points, seams.there, NO_DOORS)
+        across = self.patchwork.at(*met)
+        # A face that shrinks to a pole has no tangents of its own, nor a side to be on.
+        regular = self._least_speeds(seams.here) > STALL
+        dead_end = (met.patch == seams.here.patch) & (seams.misses > 0.5)
+        if dead_end.any():
+            ends = doors.points[dead_end]
+            shared = KDTree(doors.points).query(ends, 2)[0][:, 1] <= self.crack
+            self._refuse(shared, ends, _CORNERED)
+        self._refuse(dead_end | (regular & (gaps > self.crack)), doors.points, _OPEN)
+        depths = np.minimum(met.u, 1 - met.u) * np.linalg.norm(across.jacobians, axis=2)
+        self._refuse(regular & (depths.min(axis=1) > self.crack), doors.points, _TWICE)
+        mine, theirs = orthonormal(doors.jacobians), orthonormal(across.jacobians)
+        angles = np.linalg.norm(mine - mine @ theirs.mT @ theirs, axis=(1, 2))
+        self._refuse(
+            np.where(regular, angles > CORNER, seams.misses > 0.01), doors.points, _CORNERED
+        )
+        links = coo_array((np.ones(len(gaps)), (seams.here.patch, met.patch)))
+        pieces = connected_components(links, directed=False)[0]
+        if pieces > 1:
+            raise BadInput(f"{self.name} is in {pieces} pieces. Give one connected piece.")
+
+    def _least_speeds(self, spots: Spots) -> Floats:
+        """(m,) least singular values of the Jacobians, each axis in units of its patch's side."""
+        sides = self.patchwork.first[spots.patch] + 1e-3 * self.crack
+        rows = self.patchwork.at(*spots).jacobians / sides[..., None]
+        return np.sqrt(np.abs(np.linalg.eigvalsh(rows @ rows.mT)[:, 0]))
+
+    def _refuse(self, faults: Bools, points: Floats, message: str) -> None:
+        if faults.any():
+            where = near(points[faults.argmax()] + self.centre, self.patchwork.size)
+            raise BadInput(f"{self.name} {message.format(where)}")
 
 
 def check_reach(reach: Reach, diameter: float, name: str) -> None:
@@ -94,15 +108,21 @@ def check_reach(reach: Reach, diameter: float, name: str) -> None:
     if reach.resolved:
         return
     where = near(reach.point, diameter)
-    if reach.value < NO_REACH * diameter and reach.cause == "bottleneck":
-        raise BadInput(
-            f"{name} crosses itself {where}, or has a cusp there, so its reach is zero. "
-            "Move its parts apart, in one more dimension if need be."
-        )
-    fault = (
-        "has a cusp or a very sharp bend" if reach.cause == "curvature" else "nearly touches itself"
-    )
+    if reach.cause == "curvature":
+        fault, remedy = "has a cusp or a very sharp bend", "Round it off."
+    else:
+        remedy = "Move its parts apart, in one more dimension if need be."
+        fault = "crosses or nearly touches itself"
+        if reach.value < NO_REACH * diameter:
+            fault = "crosses itself"
     raise BadInput(
         f"{name} {fault} {where}: its reach is at most {reach.value:.2g}, too small to play "
-        f"beside a diameter of {diameter:.3g}. Round it off, or move its parts apart."
+        f"beside a diameter of {diameter:.3g}. {remedy}"
     )
+
+
+def near(point: Floats, size: float) -> str:
+    """A point in a message, with the noise of a shape of this size rounded away."""
+    digits = 3 - int(np.floor(np.log10(size)))
+    shown = [f"{round(float(x), digits) + 0:.10g}" for x in point[:6]]
+    return f"near ({', '.join(shown + ['…'] * (len(point) > 6))})"
