@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from small_agents import Script
+
+import sqgame
+from sqgame import BadInput, testing
+from sqgame.running.scenario import describe
+from sqgame.running.settings import settings_from
+
+
+@settings(max_examples=10)
+@given(testing.worlds(d=1))
+def test_a_drawn_worlds_reach_agrees_with_federers_formula(world):
+    feet = world.nearest(world.sample(900, np.random.default_rng(0)))
+    chords = feet.points[None] - feet.points[:, None]
+    squares = (chords**2).sum(axis=2)
+    normal = np.sqrt(np.abs(squares - np.einsum("ijn,in->ij", chords, feet.tangents[:, 0]) ** 2))
+    apart = squares > (world.reach / 20) ** 2
+    assert (squares[apart] / (2 * normal[apart] + 1e-300)).min() == pytest.approx(world.reach, rel=0.05)
+
+
+@settings(max_examples=10)
+@given(testing.rules(d=1, ambient=range(4, 7), model="bounding-ball", eps=0.03))
+def test_limits_hold_and_the_game_is_one_that_the_paper_wins(rules):
+    assert (rules.d, rules.start, rules.eps) == (1, None, 0.03) and 4 <= rules.n < 7
+    assert rules.eps < rules.reach / 7.9
+    assert rules.tau <= 0.2001 * rules.f_min * rules.eps
+
+
+@settings(max_examples=8)
+@given(testing.games(d=1), testing.adversaries(), st.data())
+def test_drawn_queries_and_adversaries_are_legal(game, adversary, data):
+    rules = describe(settings_from(game, {})).rules
+    asked = data.draw(st.lists(testing.queries(rules), min_size=1, max_size=3))
+    result = sqgame.play(game, Script(asked), adversary)
+    assert (result.reason, result.seed) == ("resigned", game["seed"])
+
+
+def test_a_scripted_adversary_cycles_through_its_places():
+    zeros = sqgame.Query(lambda x: np.zeros((len(x), 2)), smooth=True)
+    result = sqgame.play("circle", Script(zeros, zeros), testing.Scripted((1, -1, 0.5)), tau=0.1)
+    answers = np.concatenate([entry.answer for entry in result.transcript])
+    assert answers == pytest.approx([0.09, -0.09, 0.045, 0.09])
+
+
+@pytest.mark.parametrize("limits", [{"d": 4}, {"d": 2, "ambient": 2}, {"model": "x"}, {"tau": -1}])
+def test_impossible_limits_are_refused(limits):
+    with pytest.raises(BadInput):
+        testing.games(**limits)
