@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import PercentFormatter
@@ -28,7 +28,9 @@ STRIP_DOTS = 40
 STEPS = 400
 FLOOR_FILL = "#cfd5dd"
 
-_RATE_COLOURS = colormaps["RdYlBu"]
+_RATE_COLOURS = LinearSegmentedColormap.from_list(
+    "rate", ["#b02f3e", "#f0ab85", "#f8f1dc", "#a3cae2", "#2865a8"]
+)
 
 
 def win_matrix(rows: Sequence[Row], learners: Sequence[str], column: str) -> Figure:
@@ -61,8 +63,8 @@ def win_matrix(rows: Sequence[Row], learners: Sequence[str], column: str) -> Fig
 
 def _cell(axes: Axes, x: float, y: float, tally: Tally) -> None:
     rate = tally.rate
-    fill = "#f3f4f6" if rate is None else _RATE_COLOURS(0.06 + 0.88 * rate)
-    ink = MUTED if rate is None else "white" if abs(rate - 0.5) > 0.36 else INK
+    fill = "#f3f4f6" if rate is None else _RATE_COLOURS(rate)
+    ink = MUTED if rate is None else "white" if abs(rate - 0.5) > 0.38 else INK
     axes.add_artist(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor="white", linewidth=2))
     counts = [f"{tally.wins}/{tally.decided}"] if tally.decided else []
     counts += [f"{tally.voids} void"] if tally.voids else []

@@ -12,7 +12,7 @@ LEVEL = round(1 - CONFIDENCE, 6)
 
 class Finding(NamedTuple):
     headline: str
-    sentences: list[str]
+    paragraphs: list[str]
 
 
 def finding(ranked: Sequence[Standing], compared: Sequence[Comparison]) -> Finding:
@@ -41,10 +41,10 @@ def finding(ranked: Sequence[Standing], compared: Sequence[Comparison]) -> Findi
 
     closest = min((against[name] for name in level), key=lambda c: _strength(c.queries))
     tied = _listed([best.learner, *level])
-    sentences = [record, f"{_listed(level)} won as often.", *_on_queries(closest)]
+    paragraphs = [record, f"The rate is the same for {_listed(level)}.{_on_queries(closest)}"]
     if _sure(closest.queries):
-        return Finding(f"{tied} tie on wins; {best.learner} asks the fewest queries", sentences)
-    return Finding(f"{tied} tie on wins", sentences)
+        return Finding(f"{tied} tie on wins; {best.learner} asks the fewest queries", paragraphs)
+    return Finding(f"{tied} tie on wins", paragraphs)
 
 
 def _sure(test: SignTest) -> bool:
@@ -84,19 +84,20 @@ def _on_wins(pair: Comparison) -> str:
     )
 
 
-def _on_queries(pair: Comparison) -> list[str]:
+def _on_queries(pair: Comparison) -> str:
     if pair.query_ratio is None:
-        return []
-    return [
-        f"Where both won, {pair.second} asked {text.significant(pair.query_ratio)} times the "
+        return ""
+    return (
+        f" Where both won, {pair.second} asked {text.significant(pair.query_ratio)} times the "
         f"queries of {pair.first}, which was ahead {_evidence(pair.queries)}"
-    ]
+    )
 
 
 def _evidence(test: SignTest) -> str:
-    chance = "too clear to be chance" if test.p < LEVEL else "which could be chance"
+    chance = "too clear to be chance" if test.p < LEVEL else "this could be chance"
     p = text.p_value(test.p)
     return (
-        f"in {text.counted(test.ahead, 'world', 'worlds')} and behind in {test.behind:,}, "
+        f"in {text.counted(test.ahead, 'world', 'worlds')} (a shape at a seed) "
+        f"and behind in {test.behind:,}: "
         f"{chance} (p {p if p.startswith('<') else '= ' + p})."
     )

@@ -1,6 +1,7 @@
 """Choosing the matches that the page shows in 3D, and packing their views for its script."""
 
 import base64
+import json
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -9,28 +10,21 @@ from numpy.typing import NDArray
 
 from . import text
 from .rows import Row, case_name
-from .scenes import SHOWN_NOTES, Shown
+from .scenes import SHOWN_NOTES, Shown, scale_labels, scale_top
 
 Views = Mapping[int, Mapping[str, NDArray[Any]]]
 
-MOST_VIEWS = 30
-# With plotly's 5 MB and 10,000 losses listed, the page then stays under 15 MB.
-VIEW_BYTES = 2_000_000
-
 
 def gallery(
-    rows: Sequence[Row], views: Views, swept: Sequence[str], best: str
+    rows: Sequence[Row], views: Views, swept: Sequence[str], best: str, room: int
 ) -> list[dict[str, Any]]:
-    """Views as plain data, the first of them a win by the `best` learner where there is one."""
+    """As many views as fit in `room` bytes, as plain data, led by a win of the `best` learner."""
     chosen: dict[int, dict[str, Any]] = {}
-    spent = 0
-    for index in _most_varied_first(rows, list(views), best)[:MOST_VIEWS]:
-        view = views[index]
-        spent += sum(array.nbytes for array in view.values())
-        if spent > VIEW_BYTES:
-            break
-        if view:
-            chosen[index] = _packed(rows[index], view, swept)
+    for index in _most_varied_first(rows, [i for i in views if views[i]], best):
+        packed = _packed(rows[index], views[index], swept)
+        if (size := len(json.dumps(packed))) <= room:
+            chosen[index] = packed
+            room -= size
     # A surface makes the better first sight.
     order = sorted(chosen, key=lambda i: (*_standing(rows[i], best), rows[i]["d"] != 2, i))
     return [chosen[index] for index in order]
@@ -58,7 +52,10 @@ def _packed(row: Row, view: Mapping[str, NDArray[Any]], swept: Sequence[str]) ->
         SHOWN_NOTES[Shown(view["shown"])],
         "drawn coarser" if view["coarse"] else "",
     ]
+    top = scale_top(row["hausdorff_high"] / row["eps"])
     return {
+        "top": top,
+        "labels": scale_labels(top),
         "title": f"{case_name(row, swept)} · {row['learner']} against {row['adversary']} · "
         f"seed {row['seed']} · {row['outcome']}",
         "facts": " · ".join(filter(None, facts)),

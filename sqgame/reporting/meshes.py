@@ -18,6 +18,8 @@ _SECTIONS = (
 )
 # Each try at coarsening widens the cells by at least this much, so that few tries are needed.
 _WIDENING = 1.1
+# Seams between patches often lie in a coordinate plane, where a cell's wall would crack them open.
+_GRID_SHIFT = 0.382
 
 
 class Mesh(NamedTuple):
@@ -75,7 +77,7 @@ def coarsened(mesh: Mesh, limit: int) -> tuple[Mesh, Ints]:
     cell = max(cell, 1 / limit)
     while count > limit:
         cell *= max((count / limit) ** (1 / (corners - 1)), _WIDENING)
-        cluster = _row_numbers(np.floor(mesh.vertices / cell))
+        cluster = _row_numbers(np.floor(mesh.vertices / cell + _GRID_SHIFT))
         merged = np.sort(cluster[mesh.simplices], axis=1)
         whole = np.flatnonzero((np.diff(merged, axis=1) > 0).all(axis=1))
         kept = whole[np.unique(_row_numbers(merged[whole]), return_index=True)[1]]

@@ -15,6 +15,9 @@ from .rates import Tally
 from .rows import Row, by
 from .style import ALARM, ERROR_COLOURS
 
+# 3D views get what the figures and losses leave of this. With plotly's 5 MB that is under 15 MB.
+CONTENT_BYTES = 8_500_000
+
 
 def page(
     name: str,
@@ -25,23 +28,33 @@ def page(
     contents: Contents,
 ) -> str:
     """The page's HTML. Everything that is not marked as markup here is escaped."""
-    best = contents.ranked[0].learner if contents.ranked else ""
-    shown = gallery(rows, views, swept, best)
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {"whole": text.whole, "counted": text.counted}
-    return environment.from_string(_asset("page.jinja")).render(
+    tally = Tally.of(rows)
+    losses = environment.get_template("losses.jinja").render(
+        groups=defeat_groups(rows, swept), tally=tally
+    )
+    drawings = {n: _inline(n, plate.files["svg"]) for n, plate in contents.figures.items()}
+    room = CONTENT_BYTES - sum(len(text.encoded(part)) for part in (losses, *drawings.values()))
+    best = contents.ranked[0].learner if contents.ranked else ""
+    shown = gallery(rows, views, swept, best, room)
+    return environment.get_template("page.jinja").render(
         name=name,
         version=metadata.version("sqgame"),
         played=len(rows),
         planned=planned,
-        tally=Tally.of(rows),
+        tally=tally,
         count={key: len(by(rows, key)) for key in ("learner", "adversary", "scenario", "seed")},
         contents=contents,
-        drawings={n: _inline(n, plate.files["svg"]) for n, plate in contents.figures.items()},
+        drawings=drawings,
         sweeps=[n for n in contents.figures if n.startswith("sweep-")],
-        groups=defeat_groups(rows, swept),
+        losses=Markup(losses),
         viewer={"views": shown, "colours": ERROR_COLOURS, "alarm": ALARM},
         style=Markup(_asset("page.css")),
         scripts=[Markup(_plotly()), Markup(_asset("viewer.js"))] if shown else [],

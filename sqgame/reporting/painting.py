@@ -1,97 +1,126 @@
-"""Painting points, curves and surfaces of R³ on flat axes, from back to front."""
+"""Painting points, curves and surfaces of R³ on flat axes: seen from +z, from back to front."""
+
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 
 from ..geometry import Floats
 from .meshes import Mesh
 
 _LIGHT = np.array([-0.4, 0.55, 0.733])
-_HALFWAY = (_LIGHT + np.array([0, 0, 1])) / np.linalg.norm(_LIGHT + np.array([0, 0, 1]))
-# Past this many triangles their edges would only darken the surface.
-EDGES_UP_TO = 12_000
-# A strand clears a gap in those that pass behind it by more than this, in radii of the shape.
-CROSSING_DEPTH = 0.06
+_HALFWAY = np.array([-0.215, 0.295, 0.931])  # between the light and the eye
+_OUTLINE = 0.74
 # Segments are painted in pieces no longer than this, so that each piece has one depth.
 PIECE_LENGTH = 0.03
-MOST_PIECES = 20_000
+MOST_PIECES = 6000
+# The visible half of a tube is this many strips wide.
+STRIPS = 12
 
 
-def paint(axes: Axes, mesh: Mesh, colours: Floats, width: float, outlined: bool) -> None:
-    """Paint a mesh seen from +z, with (S, 3) colours, strands `width` points wide, and, if
-    `outlined`, its simplices told apart.
-    """
-    corners = mesh.vertices[mesh.simplices]
-    colours = np.broadcast_to(colours, (len(corners), 3))
-    if corners.shape[1] == 3:
-        _surface(axes, corners, colours, outlined and len(corners) <= EDGES_UP_TO)
-    elif corners.shape[1] == 2:
-        _strands(axes, corners, colours, width)
+class Faces(NamedTuple):
+    """Flat polygons, ready to paint."""
+
+    corners: Floats  # (P, 4, 2): a triangle repeats its last corner
+    depths: Floats  # (P,)
+    fills: Floats  # (P, 3)
+    edges: Floats  # (P, 3)
+
+    def sunk(self, depth: float) -> "Faces":
+        return self._replace(depths=self.depths - depth)
+
+
+def faces_of(mesh: Mesh, colours: Floats, radius: float, outlined: bool = False) -> Faces:
+    """Lit triangles, or tubes of `radius` around a curve, in (S, 3) or (3,) colours."""
+    colours = np.broadcast_to(colours, (len(mesh.simplices), 3))
+    if mesh.simplices.shape[1] == 2:
+        corners, normals, colours = _tubes(mesh, colours, radius)
+        outlined = False
     else:
-        _dots(axes, corners[:, 0], colours)
+        corners = mesh.vertices[mesh.simplices[:, [0, 1, 2, 2]]]
+        normals = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    fills = _lit(colours, normals)
+    # An edge in the face's own colour hides the seams of antialiasing.
+    edges = fills * _OUTLINE if outlined else fills
+    return Faces(corners[:, :, :2], corners[:, :, 2].mean(axis=1), fills, edges)
 
 
-def _surface(axes: Axes, triangles: Floats, colours: Floats, outlined: bool) -> None:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
-    # A surface need not be orientable, so light whichever side faces the viewer.
-    normals *= np.where(normals[:, 2:] < 0, -1, 1)
-    diffuse = 0.5 + 0.56 * ((1 + normals @ _LIGHT) / 2) ** 2.5
-    gloss = 0.3 * (normals @ _HALFWAY).clip(0) ** 30
-    lit = (colours * diffuse[:, None]).clip(0, 1)
-    lit += (1 - lit) * gloss[:, None]
-    order = triangles[:, :, 2].sum(axis=1).argsort(kind="stable")
-    faces = PolyCollection(
-        triangles[order, :, :2],
-        facecolors=lit[order],
-        # Without outlines, an edge in the face's own colour hides the seams of antialiasing.
-        edgecolors=lit[order] * (0.68 if outlined else 1),
-        linewidths=0.25 if outlined else 0.4,
+def paint(axes: Axes, *layers: Faces) -> None:
+    """Paint faces, each hiding those behind it."""
+    faces = Faces(*map(np.concatenate, zip(*layers, strict=True)))
+    corners, _, fills, edges = (part[faces.depths.argsort(kind="stable")] for part in faces)
+    polygons = PolyCollection(
+        corners,  # type: ignore[arg-type]
+        facecolors=fills,
+        edgecolors=edges,
+        linewidths=0.3,
         joinstyle="round",
-        rasterized=len(order) > EDGES_UP_TO,
+        rasterized=True,
     )
-    axes.add_collection(faces, autolim=False)
+    axes.add_collection(polygons, autolim=False)
 
 
-def _strands(axes: Axes, segments: Floats, colours: Floats, width: float) -> None:
-    pieces, source = _in_pieces(segments)
-    depth = pieces[:, :, 2].mean(axis=1)
-    # Each piece is painted three times: a white gap, a dark rim, and its own colour on top.
-    layers = [
-        (depth - CROSSING_DEPTH, np.ones((len(source), 3)), width * 2.2),
-        (depth - CROSSING_DEPTH / 2, colours[source] * 0.6, width),
-        (depth, colours[source], width * 0.72),
-    ]
-    order = np.concatenate([at for at, _, _ in layers]).argsort(kind="stable")
-    lines = LineCollection(
-        list(pieces[order % len(pieces), :, :2]),
-        colors=np.concatenate([colour for _, colour, _ in layers])[order],
-        linewidths=np.array([wide for _, _, wide in layers])[order // len(pieces)],
-        capstyle="round",
-    )
-    axes.add_collection(lines, autolim=False)
-
-
-def _in_pieces(segments: Floats) -> tuple[Floats, Floats]:
-    """(P, 2, 3) short pieces of (S, 2, 3) segments, and each one's segment."""
-    steps = segments[:, 1] - segments[:, 0]
-    lengths = np.linalg.norm(steps, axis=1)
-    counts = 1 + (lengths / max(PIECE_LENGTH, lengths.sum() / MOST_PIECES)).astype(int)
-    source = np.repeat(np.arange(len(segments)), counts)
-    place = np.arange(len(source)) - (np.cumsum(counts) - counts)[source]
-    shares = (place[:, None] + np.arange(2)) / counts[source, None]
-    return segments[source, :1] + shares[:, :, None] * steps[source, None], source
-
-
-def _dots(axes: Axes, points: Floats, colours: Floats) -> None:
+def paint_dots(axes: Axes, points: Floats, colours: Floats) -> None:
+    """Paint (m, 3) points in (m, 3) colours."""
     order = points[:, 2].argsort(kind="stable")
     # The far side fades, which is all the depth that a point set has.
-    haze = 0.35 * (1 - points[order, 2:].clip(-1, 1))
+    haze = 0.18 * (1 - points[order, 2:].clip(-1, 1)) ** 2
     axes.scatter(
         points[order, 0],
         points[order, 1],
-        s=float(np.clip(15_000 / len(points), 1.5, 24)),
+        s=float(np.clip(15_000 / len(points), 1.5, 30)),
         c=colours[order] + (1 - colours[order]) * haze,
         linewidths=0,
+        rasterized=True,
     )
+
+
+def _lit(colours: Floats, normals: Floats) -> Floats:
+    # A surface need not be orientable, so light whichever side faces the viewer.
+    normals = normals * np.where(normals[:, 2:] < 0, -1, 1)
+    diffuse = 0.56 + 0.52 * ((1 + normals @ _LIGHT) / 2) ** 2.5
+    gloss = 0.25 * (normals @ _HALFWAY).clip(0, 1) ** 30
+    matt = (colours * diffuse[:, None]).clip(0, 1)
+    return matt + (1 - matt) * gloss[:, None]
+
+
+def _tubes(mesh: Mesh, colours: Floats, radius: float) -> tuple[Floats, Floats, Floats]:
+    """The (P, 4, 3) corners, (P, 3) normals and (P, 3) colours of the tubes' near halves."""
+    segments = mesh.vertices[mesh.simplices]
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    counts = 1 + (lengths / max(PIECE_LENGTH, lengths.sum() / MOST_PIECES)).astype(int)
+    source = np.repeat(np.arange(len(segments)), counts)
+    place = np.arange(len(source)) - (np.cumsum(counts) - counts)[source]
+    shares = ((place[:, None] + np.arange(2)) / counts[source, None])[:, :, None]
+    ends, tangents = (
+        (1 - shares) * pair[source, :1] + shares * pair[source, 1:]
+        for pair in (segments, _end_tangents(mesh))
+    )
+    side = _unit(np.cross(tangents, [0, 0, 1]))
+    front = _unit(np.cross(side, tangents))
+    angles = np.linspace(0, np.pi, STRIPS + 1)[:, None, None]
+    spokes = np.cos(angles) * side[:, None] + np.sin(angles) * front[:, None]  # (pieces, ·, 2, 3)
+
+    def quads(rings: Floats) -> Floats:
+        return np.concatenate([rings[:, :-1], rings[:, 1:, ::-1]], axis=2).reshape(-1, 4, 3)
+
+    corners = quads(ends[:, None] + radius * spokes)
+    # A darker rim sets a strand off from one that passes behind it.
+    rim = 0.62 + 0.38 * np.sin(np.pi * (np.arange(STRIPS) + 0.5) / STRIPS) ** 0.6
+    shaded = colours[source, None] * rim[:, None]
+    return corners, _unit(quads(spokes).sum(axis=1)), shaded.reshape(-1, 3)
+
+
+def _end_tangents(mesh: Mesh) -> Floats:
+    """(S, 2, 3) each segment's direction, bent at either end toward those that it meets."""
+    along = _unit(np.diff(mesh.vertices[mesh.simplices], axis=1)[:, 0])
+    # Summing outer products averages the lines at a vertex whichever way each segment runs.
+    lines = np.zeros((len(mesh.vertices), 3, 3))
+    np.add.at(lines, mesh.simplices, (along[:, :, None] * along[:, None])[:, None])
+    return _unit(np.einsum("seij,sj->sei", lines[mesh.simplices], along))
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

@@ -13,9 +13,8 @@ from scipy.spatial.transform import Rotation
 from ..game.result import Result
 from ..geometry import Floats
 from . import text
-from .meshes import Mesh
-from .painting import paint
-from .scenes import SHOWN_NOTES, Scene, scene_of
+from .painting import faces_of, paint, paint_dots
+from .scenes import SHOWN_NOTES, Drawn, Scene, Shown, scale_labels, scale_top, scene_of
 from .style import ALARM, ERROR_MAP, INK, MUTED, exported, label, styled
 
 # At the picture's size, a finer triangle would be only a few pixels across.
@@ -23,11 +22,10 @@ SIMPLICES = 24_000
 SIZE = (9.0, 5.2)  # inches
 DPI = 170
 
-_TRUTH = np.array(to_rgb("#b9c7d8"))
-_GHOST = np.array(to_rgb("#dfe4ea"))
+_TRUTH = np.array(to_rgb("#b4c5da"))
+_GHOST = np.array(to_rgb("#eceff3"))
 _WON = "#17805a"
-# Dots mark a curve's vertices while they stand well apart.
-_DOTS_UP_TO = 250
+_HALF_TURNS = [np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1))]
 
 
 class Picture(Figure):
@@ -52,7 +50,7 @@ def picture(result: Result) -> Figure:
 
 def _headline(figure: Figure, result: Result) -> None:
     rules = result.rules
-    names = f"{label(result.learner, 28)} against {label(result.adversary, 28)}"
+    names = f"{label(result.learner, 22)} against {label(result.adversary, 22)}"
     verdict = "Win" if result.outcome == "win" else f"{result.outcome.title()}: {result.reason}"
     colour = {"win": _WON, "loss": ALARM, "void": MUTED}[result.outcome]
     facts = [
@@ -67,46 +65,72 @@ def _headline(figure: Figure, result: Result) -> None:
 
 
 def _panels(figure: Figure, scene: Scene, result: Result) -> None:
-    camera = _camera(scene.truth)
-    truth = Mesh(scene.truth.vertices @ camera, scene.truth.simplices)
+    scene = scene.turned(_camera(scene))
     left, right = (figure.add_axes((x, 0.15, 0.47, 0.7)) for x in (0.02, 0.51))
-    width = _strand_width(truth, result)
-    paint(left, truth, _TRUTH, width, outlined=False)
-    facts = [f"reach {result.true_reach:.3g}", SHOWN_NOTES[scene.shown]]
-    _caption(figure, 0.255, "Truth", facts)
-    in_sight = [truth.vertices]
+    paint(left, faces_of(scene.truth, _TRUTH, _tube_radius(scene)))
+    _caption(figure, 0.255, "Truth", [f"reach {result.true_reach:.3g}", SHOWN_NOTES[scene.shown]])
+    in_sight = [scene.truth.vertices]
+    ratio = result.hausdorff[1] / result.rules.eps if result.hausdorff else math.inf
     if scene.estimate is None:
         right.text(0.5, 0.5, "No estimate", ha="center", color=MUTED, transform=right.transAxes)
     else:
-        mesh = Mesh(scene.estimate.mesh.vertices @ camera, scene.estimate.mesh.simplices)
-        if result.rules.d == 1:
-            paint(right, truth, _GHOST, width / 3, outlined=False)
-        paint(right, mesh, ERROR_MAP(scene.estimate.errors)[:, :3], width, outlined=True)
-        if mesh.simplices.shape[1] == 2 and len(mesh.vertices) <= _DOTS_UP_TO:
-            right.scatter(*mesh.vertices.T[:2], s=(0.4 * width) ** 2, c="w", lw=0, zorder=3)
+        _paint_estimate(right, scene, scene.estimate, ratio)
         _caption(figure, 0.745, "Estimate", _estimate_facts(result, scene.estimate.coarse))
-        _colour_bar(figure)
-        in_sight.append(mesh.vertices)
-    if scene.worst is not None and result.hausdorff is not None:
-        _mark_worst(right, scene.worst @ camera, result.hausdorff[1] / result.rules.eps)
-    points = np.concatenate(in_sight)[:, :2]
+        _colour_bar(figure, scale_top(ratio))
+        in_sight.append(scene.estimate.mesh.vertices)
+    if scene.worst is not None:
+        note = f"worst{_whereabouts(scene.worst, scene)}: {text.significant(ratio)} ε"
+        _mark_worst(right, scene.worst, note)
+        in_sight.append(scene.worst[None])
+    x, y, _ = np.concatenate(in_sight).T
     for axes in (left, right):
+        axes.set(xlim=(x.min() - 0.07, x.max() + 0.07), ylim=(y.min() - 0.07, y.max() + 0.07))
         axes.set_aspect("equal")
-        axes.set_xlim(points[:, 0].min() - 0.08, points[:, 0].max() + 0.08)
-        axes.set_ylim(points[:, 1].min() - 0.08, points[:, 1].max() + 0.08)
         axes.set_axis_off()
 
 
-def _camera(truth: Mesh) -> Floats:
-    """The (3, 3) turn to the viewer's axes: a surface from above and aside, a curve face on."""
-    tilt = 48 if truth.simplices.shape[1] == 3 else 12 if truth.vertices[:, 2].any() else 0
-    return Rotation.from_euler("zx", [tilt / 3, -tilt], degrees=True).as_matrix().T
+def _camera(scene: Scene) -> Floats:
+    """The (3, 3) turn to the viewer's axes.
+
+    A knot is seen nearly face on, and other shapes from above and aside. A surface first takes
+    the half turn that brings the worst point nearest.
+    """
+    is_surface = scene.truth.simplices.shape[1] == 3
+    tilt = 12 if scene.truth.vertices[:, 2].any() else 0
+    if is_surface or scene.shown == Shown.PROJECTED:
+        tilt = 46
+    camera = Rotation.from_euler("zx", [tilt / 3, -tilt], degrees=True).as_matrix().T
+    if not is_surface or scene.worst is None:
+        return camera
+    return max((turn @ camera for turn in _HALF_TURNS), key=lambda turn: scene.worst @ turn[:, 2])
 
 
-def _strand_width(truth: Mesh, result: Result) -> float:
-    """In points: thin enough that strands two reaches apart do not touch."""
-    assert result.world is not None
-    return float(np.clip(300 * result.true_reach / result.world.diameter, 1.6, 7))
+def _tube_radius(scene: Scene) -> float:
+    return float(np.clip(scene.reach / 3, 0.005, 0.04))
+
+
+def _paint_estimate(axes: Axes, scene: Scene, drawn: Drawn, ratio: float) -> None:
+    """Behind an estimate over ε away lies a pale truth, which shows through its holes."""
+    colours = ERROR_MAP(drawn.errors / scale_top(ratio))[:, :3]
+    radius = _tube_radius(scene)
+    ghost = [] if ratio <= 1 else [faces_of(scene.truth, _GHOST, radius / 3)]
+    if drawn.mesh.simplices.shape[1] == 1:
+        if ghost:
+            paint(axes, *ghost)
+        paint_dots(axes, drawn.mesh.vertices[drawn.mesh.simplices[:, 0]], colours)
+        return
+    depth = 0.15 + 3 * scene.eps * float(np.quantile(drawn.errors, 0.95, method="lower"))
+    estimate = faces_of(drawn.mesh, colours, radius, outlined=not drawn.coarse)
+    paint(axes, estimate, *(faces.sunk(depth) for faces in ghost))
+
+
+def _whereabouts(point: Floats, scene: Scene) -> str:
+    """Words for a point that is not on the side of the surface that shows."""
+    if scene.shown == Shown.SECTION:
+        return ", off the section"
+    offsets = scene.truth.vertices - point
+    in_front = (np.hypot(offsets[:, 0], offsets[:, 1]) < 0.03) & (offsets[:, 2] > 0.25)
+    return ", behind" if scene.truth.simplices.shape[1] == 3 and in_front.any() else ""
 
 
 def _estimate_facts(result: Result, coarse: bool) -> list[str]:
@@ -123,23 +147,24 @@ def _caption(figure: Figure, x: float, title: str, facts: list[str]) -> None:
     figure.text(x, 0.08, "  ·  ".join(filter(None, facts)), size=8.5, color=MUTED, ha="center")
 
 
-def _colour_bar(figure: Figure) -> None:
-    axes = figure.add_axes((0.67, 0.04, 0.24, 0.016))
+def _colour_bar(figure: Figure, top: float) -> None:
+    axes = figure.add_axes((0.68, 0.042, 0.22, 0.015))
     scale = ScalarMappable(Normalize(0, 1), ERROR_MAP)
-    bar = figure.colorbar(scale, axes, orientation="horizontal", extend="max", extendfrac=0.06)
-    bar.set_ticks([0, 0.5, 1], labels=["0", "ε/2", "ε"], size=7.5)
+    beyond = "max" if top == 1 else "neither"
+    bar = figure.colorbar(scale, axes, orientation="horizontal", extend=beyond, extendfrac=0.06)
+    bar.set_ticks([0, 0.5, 1], labels=scale_labels(top), size=7.5)
     axes.tick_params(length=0, pad=2)
     axes.spines[:].set_visible(False)
-    figure.text(0.66, 0.047, "distance to truth", size=7.5, color=MUTED, ha="right", va="center")
+    figure.text(0.665, 0.049, "distance to truth", size=7.5, color=MUTED, ha="right", va="center")
 
 
-def _mark_worst(axes: Axes, point: Floats, ratio: float) -> None:
-    x, y, depth = point
+def _mark_worst(axes: Axes, point: Floats, note: str) -> None:
+    x, y, _ = point
     halo = [withStroke(linewidth=3, foreground="white")]
     axes.plot(x, y, "o", ms=11, mfc="none", mec=INK, mew=1.2, path_effects=halo, clip_on=False)
     # The note goes toward the middle, where it cannot leave the picture.
     axes.annotate(
-        f"worst: {text.significant(ratio)} ε",
+        note,
         (x, y),
         xytext=(-math.copysign(11, x), 0),
         textcoords="offset points",

@@ -1,6 +1,7 @@
 """A match's truth and estimate brought down to R³ and to a size that can be drawn."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..worlds.world import World
 from .meshes import Mesh, coarsened, grid_mesh, section
 
 # A curve looks smooth with this many segments, however many triangles a surface may have.
-CURVE_SEGMENTS = 3000
+CURVE_SEGMENTS = 2000
 # A section meets roughly one tetrahedron in this many.
 SOLID_FACTOR = 8
 # Simplices in the grid whose corners give the principal axes.
@@ -55,6 +56,33 @@ class Scene:
     estimate: Drawn | None
     worst: Floats | None  # (3,)
     shown: Shown
+    reach: float
+    eps: float
+
+    def turned(self, turn: Floats) -> "Scene":
+        """The scene with every point multiplied by a (3, 3) rotation."""
+
+        def mesh_turned(mesh: Mesh) -> Mesh:
+            return Mesh(mesh.vertices @ turn, mesh.simplices)
+
+        return replace(
+            self,
+            truth=mesh_turned(self.truth),
+            estimate=self.estimate and replace(self.estimate, mesh=mesh_turned(self.estimate.mesh)),
+            worst=None if self.worst is None else self.worst @ turn,
+        )
+
+
+def scale_top(worst: float) -> float:
+    """Where the colour scale ends: at a round value from the `worst` error up to 1, all over ε."""
+    worst = min(max(worst, 1e-6), 1)
+    step = 10.0 ** math.floor(math.log10(worst)) / 5
+    return min(math.ceil(worst / step) * step, 1)
+
+
+def scale_labels(top: float) -> list[str]:
+    """The labels of the colour scale's start, middle and end."""
+    return ["0", "ε/2", "ε"] if top == 1 else ["0", f"{top / 2:.3g} ε", f"{top:.3g} ε"]
 
 
 class _Frame:
@@ -75,12 +103,12 @@ class _Frame:
             # A turn and never a mirror image: a knot keeps its handedness.
             axes[:, -1] *= np.linalg.slogdet(axes).sign
         self._axes = np.pad(axes, ((0, 0), (0, 3)))[:, :4]
-        self._axes /= np.linalg.norm(points @ self._axes[:, :3], axis=1).max()
+        self.radius = float(np.linalg.norm(points @ self._axes[:, :3], axis=1).max())
 
     def __call__(self, points: Floats) -> Floats:
         """(m, 4) coordinates of (m, n) points."""
         own = self._placement.unplace(points)[:, : self.n] if self._placement else points
-        turned = (own - self._centre) @ self._axes
+        turned = (own - self._centre) @ self._axes / self.radius
         return turned / np.maximum(np.hypot.reduce(turned, axis=1) / FARTHEST, 1)[:, None]
 
 
@@ -89,7 +117,7 @@ def scene_of(result: Result, world: World, limit: int, truth_limit: int) -> Scen
     frame = _Frame(world, result.placement)
     solid = world.d == 3
     if world.d == 1:
-        truth_limit = min(truth_limit, CURVE_SEGMENTS)
+        limit, truth_limit = min(limit, 2 * CURVE_SEGMENTS), min(truth_limit, CURVE_SEGMENTS)
     grid = grid_mesh(world, truth_limit * (SOLID_FACTOR if solid else 1))
     truth, _, _ = _reduced(Mesh(frame(grid.vertices), grid.simplices), solid, truth_limit)
     drawn = None
@@ -97,23 +125,22 @@ def scene_of(result: Result, world: World, limit: int, truth_limit: int) -> Scen
         drawn = _drawn(result.estimate, world, frame, result.rules.eps, limit)
     worst = None if result.worst_point is None else frame(result.worst_point[None])[0, :3]
     shown = Shown.SECTION if solid else Shown.PROJECTED if frame.n > 3 else Shown.WHOLE
-    return Scene(truth, drawn, worst, shown)
+    return Scene(
+        truth, drawn, worst, shown, world.reach / frame.radius, result.rules.eps / frame.radius
+    )
 
 
 def _drawn(estimate: Estimate, world: World, frame: _Frame, eps: float, limit: int) -> Drawn | None:
     vertices, simplices = estimate.vertices, estimate.simplices
-    if not len(vertices):
-        return None
-    if simplices is None or not len(simplices):
+    if simplices is None:
         simplices = np.arange(len(vertices))[:, None]
-    simplices = simplices.astype(np.int64)
     mesh, sources, coarse = _reduced(Mesh(frame(vertices), simplices), world.d == 3, limit)
     if not len(sources):
         return None
     originals = simplices[sources]
     rounds = estimate.rounds
-    if rounds is not None and rounds.shape == (len(vertices),) and rounds.dtype.kind in "iuf":
-        rounds = np.nan_to_num(rounds[originals].max(axis=1)).clip(0, 2**31 - 1).astype(np.int32)
+    if rounds is not None and rounds.dtype.kind in "iuf":
+        rounds = np.nan_to_num(rounds[originals].max(axis=1)).clip(0, 2**31 - 1).astype(np.uint32)
     else:
         rounds = None
     return Drawn(mesh, _errors(Mesh(vertices, originals), world) / eps, rounds, coarse)

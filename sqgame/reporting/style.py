@@ -22,7 +22,7 @@ INK = "#1d2733"
 MUTED = "#66717e"
 FAINT = "#e3e7ec"
 ALARM = "#c8283c"
-ERROR_COLOURS = ("#2b5c9e", "#2f9bb3", "#7fcdaf", "#e4e58a", "#f7b955")
+ERROR_COLOURS = ("#3567b5", "#37a3c4", "#86d4b4", "#f0ea8c", "#f9b04e")
 ERROR_MAP = LinearSegmentedColormap.from_list("error", ERROR_COLOURS).with_extremes(
     over=ALARM, bad=ALARM
 )
@@ -59,6 +59,9 @@ _RC = {
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "legend.frameon": False,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.6,
+    "legend.columnspacing": 1.5,
     "savefig.dpi": 200,
     "svg.fonttype": "none",
     "svg.hashsalt": "sqgame",
@@ -105,9 +108,10 @@ def add_legend(
     """One legend above the axes, for which the figure grows."""
     handles = [Line2D([], [], color=m.colour, marker=m.marker) for m in marks.values()]
     names = [*map(label, marks), *(name for _, name in extras)]
-    # An entry takes about 0.065 inches a letter and 0.6 for its handle.
-    room = int(figure.get_figwidth() / (0.065 * max(map(len, names)) + 0.6))
-    lines = math.ceil(len(names) / max(room, 1))
+    # An entry takes about 0.065 inches a letter and 0.5 for its handle.
+    widths = [0.065 * len(name) + 0.5 for name in names]
+    room = max(int(figure.get_figwidth() / max(widths)), 1)
+    lines = 1 if sum(widths) < figure.get_figwidth() else math.ceil(len(names) / room)
     legend = figure.legend(
         [*handles, *(handle for handle, _ in extras)],
         # Older releases of matplotlib drop a label that starts with an underscore.

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import offset_copy
 
 from .rates import Tally
 from .rows import SYMBOLS, Row, by, error_ratios, setting_text, won
@@ -15,10 +16,11 @@ from .style import ALARM, MUTED, WIDTH, Mark, add_legend, label, log_axis, tick_
 
 # With more scenarios than this they are pooled, or the figure would outgrow a page.
 SCENARIO_ROWS = 4
-# Up to this many values each get a tick.
-OWN_TICKS = 4
+# About this many letters fit along a panel's axis.
+AXIS_LETTERS = 18
 # Values that span this factor go on a logarithmic axis.
 LOG_SPAN = 4
+NUDGE = 2.5  # points
 
 Spread = tuple[float, float, float]  # low, middle, high
 _NO_VALUE = (np.nan, np.nan, np.nan)
@@ -77,17 +79,17 @@ def _setting_axis(axes: Axes, key: str, values: Sequence[Any]) -> dict[Any, floa
         return {value: place for place, value in enumerate(values)}
     values = sorted(values)
     if values[-1] >= LOG_SPAN * values[0] > 0:
-        log_axis(axes.xaxis, values)
-        if len(values) <= OWN_TICKS + 2 * (key == "ambient") and _well_apart(np.log(values)):
-            plain = values[0] >= 1e-3 and values[-1] < 1e4
-            axes.set_xticks(values, [tick_text(value, plain) for value in values])
+        log_axis(axes.xaxis, values, margin=0.1)
+        plain = values[0] >= 1e-3 and values[-1] < 1e4
+        ticks = [tick_text(value, plain) for value in values]
+        gaps = np.diff(np.log(values))
+        if gaps.min() / gaps.sum() * AXIS_LETTERS > max(map(len, ticks)):
+            axes.set_xticks(values, ticks)
     else:
+        margin = 0.1 * (values[-1] - values[0])
+        axes.set_xlim(values[0] - margin, values[-1] + margin)
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=isinstance(values[0], int)))
     return {value: value for value in values}
-
-
-def _well_apart(places: Any) -> bool:
-    return bool(np.diff(places).min() >= 0.6 * np.ptp(places) / (len(places) - 1))
 
 
 def _curves(
@@ -96,12 +98,16 @@ def _curves(
     marks: Mapping[str, Mark],
     measure: Callable[[Sequence[Row]], Spread],
 ) -> list[float]:
-    """Draw a line and a band for each learner, and return every value drawn."""
+    """Draw a line with whiskers for each learner, and return every value drawn."""
     drawn = []
-    for learner, mark in marks.items():
+    for place, (learner, mark) in enumerate(marks.items()):
         low, middle, high = np.transpose([measure(c.get(learner, [])) for c in cells.values()])
-        axes.fill_between(list(cells), low, high, color=mark.colour, alpha=0.13, linewidth=0)
-        axes.plot(list(cells), middle, color=mark.colour, marker=mark.marker, mec="w", mew=0.4)
+        # Learners often agree exactly, so each is nudged sideways to stay in sight.
+        nudge = min(NUDGE, 4 * NUDGE / len(marks)) * (place - (len(marks) - 1) / 2)
+        shifted = offset_copy(axes.transData, axes.get_figure(), x=nudge, units="points")
+        pen = {"color": mark.colour, "transform": shifted}
+        axes.vlines(list(cells), low, high, linewidth=0.8, alpha=0.6, **pen)
+        axes.plot(list(cells), middle, marker=mark.marker, mec="w", mew=0.4, linewidth=1.1, **pen)
         drawn += [*low, *high]
     return drawn
 

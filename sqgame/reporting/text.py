@@ -42,7 +42,7 @@ def printable(text: str) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    """`text` cut in the middle, since names differ at their ends and tracebacks end in the cause."""
+    """`text` cut in the middle: names differ at their ends, and tracebacks end in the cause."""
     if len(text) <= length:
         return text
     head = length // 3
@@ -82,7 +82,7 @@ def _inert(value: object) -> object:
 
 def percent(share: float) -> str:
     """A whole percentage, with decimals only where rounding would claim none or all."""
-    gap = 100 * min(share, 1 - share)
+    gap = round(100 * min(share, 1 - share), 9)
     decimals = math.ceil(-math.log10(gap)) if 0 < gap < 1 else 0
     return f"{share:.{decimals}%}"
 

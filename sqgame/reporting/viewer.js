@@ -8,15 +8,10 @@
   const [plot, choice, truthBox] = ["view", "view-choice", "view-truth"].map(element);
   const [slider, playButton] = ["view-round", "view-play"].map(element);
 
-  const ARRAY_TYPES = { float32: Float32Array, uint16: Uint16Array, int32: Int32Array };
-  // The colour bar runs a little past ε, to show the colour of what lies beyond.
-  const TOP = 1.08;
+  const ARRAY_TYPES = { float32: Float32Array, uint16: Uint16Array, uint32: Uint32Array };
+  // A colour bar that reaches ε runs a little past it, to show the colour of what lies beyond.
+  const OVERRUN = 1.08;
   const PLAY_MILLISECONDS = 5000;
-  const SCALE = [
-    ...colours.map((colour, i) => [i / (colours.length - 1) / TOP, colour]),
-    [1.000001 / TOP, alarm],
-    [1, alarm],
-  ];
 
   let shown;
   let playing = false;
@@ -54,12 +49,12 @@
     if (simplices.width === 3) {
       return {
         ...surface(vertices, simplices, rows),
-        intensity: values.map((value) => Math.min(value, TOP)),
+        intensity: values.map((value) => Math.min(value, OVERRUN)),
         intensitymode: "cell",
         coloraxis: "coloraxis",
         flatshading: true,
         // Triangles have no common orientation, so the light must not depend on one.
-        lighting: { ambient: 0.72, diffuse: 0.4, specular: 0.05, facenormalsepsilon: 0 },
+        lighting: { ambient: 0.76, diffuse: 0.36, specular: 0.05, facenormalsepsilon: 0 },
         hoverinfo: "skip",
       };
     }
@@ -94,11 +89,19 @@
     };
   }
 
+  function colourScale(top) {
+    const end = top < 1 ? 1 : 1 / OVERRUN;
+    const colorscale = colours.map((colour, i) => [(end * i) / (colours.length - 1), colour]);
+    if (end < 1) colorscale.push([end + 1e-6, alarm], [1, alarm]);
+    return { colorscale, cmin: 0, cmax: top / end };
+  }
+
   function layout() {
+    const { top, labels } = views[choice.selectedIndex];
     const extent = shown.vertices.reduce((most, x) => Math.max(most, Math.abs(x)), 1) * 1.05;
     const axis = { visible: false, range: [-extent, extent], showspikes: false };
     const isCurve = shown.truth_simplices.width === 2;
-    const eye = isCurve ? { x: 0, y: -0.4, z: 1.4 } : { x: 0.3, y: -1.05, z: 0.95 };
+    const eye = isCurve ? { x: 0, y: -0.4, z: 1.4 } : { x: 0.25, y: -0.95, z: 0.95 };
     return {
       margin: { l: 0, r: 0, t: 0, b: 0 },
       showlegend: false,
@@ -113,12 +116,10 @@
         camera: { eye },
       },
       coloraxis: {
-        colorscale: SCALE,
-        cmin: 0,
-        cmax: TOP,
+        ...colourScale(top),
         colorbar: {
-          tickvals: [0, 0.5, 1],
-          ticktext: ["0", "ε/2", "ε"],
+          tickvals: [0, top / 2, top],
+          ticktext: labels,
           thickness: 10,
           len: 0.5,
           outlinewidth: 0,

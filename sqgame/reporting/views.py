@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from ..game.result import Result
 from .scenes import scene_of
 
-# Enough to show a default match's every triangle, in under 200 kB with 16-bit indices.
-SIMPLICES = 8000
-TRUTH_SIMPLICES = 3000
+# Enough to show a default match's every triangle, and few enough for 16-bit indices.
+SIMPLICES = 16_000
+TRUTH_SIMPLICES = 2000
 
 
 def view_of(result: Result) -> dict[str, NDArray[Any]]:

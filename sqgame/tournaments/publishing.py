@@ -3,15 +3,12 @@
 from os import PathLike
 from pathlib import Path
 
-from ..game.result import SCALARS
 from ..reporting import text
 from ..reporting.contents import contents_of
 from ..reporting.files import replace_exports, write_atomically
 from ..reporting.page import page
+from .rows import COLUMNS
 from .store import read_run
-
-# With no row to take them from, results.csv still has these columns.
-_BARE_COLUMNS = ("scenario", "learner", "adversary", "seed", *SCALARS)
 
 
 def report(folder: str | PathLike[str]) -> Path:
@@ -21,9 +18,8 @@ def report(folder: str | PathLike[str]) -> Path:
     """
     folder = Path(folder)
     run = read_run(folder)
-    columns = list(run.rows[0] if run.rows else _BARE_COLUMNS)
-    lines = ([row[column] for column in columns] for row in run.rows)
-    write_atomically(folder / "results.csv", text.encoded(text.csv_text(columns, lines)))
+    lines = ([row[column] for column in COLUMNS] for row in run.rows)
+    write_atomically(folder / "results.csv", text.encoded(text.csv_text(COLUMNS, lines)))
     contents = contents_of(run.rows, run.swept)
     replace_exports(folder, contents.exports())
     path = folder / "report.html"
