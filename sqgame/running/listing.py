@@ -2,13 +2,14 @@
 
 import builtins
 import inspect
+from importlib.resources import files
 
 from ..errors import BadInput
 from .registry import GROUPS, Kind, load, registered
 
 
 class Listing(dict[str, dict[str, str]]):
-    """For "learners", "adversaries" and "scenarios", each name with a line on what it is."""
+    """For "learners", "adversaries", "scenarios" and "tournaments", each name with a summary."""
 
     def as_dict(self) -> dict[str, dict[str, str]]:
         return dict(self)
@@ -24,10 +25,16 @@ class Listing(dict[str, dict[str, str]]):
 
 def list() -> Listing:
     """The installed learners, adversaries and scenarios, third parties' included."""
-    return Listing(
+    listing = Listing(
         (group.removeprefix("sqgame."), {name: _summary(kind, name) for name in registered(kind)})
         for kind, group in GROUPS.items()
     )
+    shipped = (files("sqgame.scenarios") / "tournaments").iterdir()
+    listing["tournaments"] = {
+        file.name.removesuffix(".toml"): file.read_text("utf-8").partition("\n")[0].lstrip("# ")
+        for file in sorted(shipped, key=lambda file: file.name)
+    }
+    return listing
 
 
 def _summary(kind: Kind, name: str) -> str:

@@ -16,6 +16,7 @@ from ..game.match import Game, Observer, Service
 from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
+from ..worlds.world import World
 from .agents import Agent, Role, find_agent
 from .confirmation import confirm, witnessing
 from .scenario import build, stream
@@ -81,13 +82,14 @@ def run_match(
     turn = bytearray(1) if turn is None else turn
     result = unplayed(match, "undecided")
     started = time.perf_counter()
+    world = result.placement = result.world = build(match.settings).placed(match.seed)
     if record or not match.learner.builtin:
         transcript = result.transcript = Transcript()
         observers = [lambda event: transcript.append(event.record), *observers]
     # A threaded BLAS rounds differently with the number of cores.
     with witnessing(match.learner, match.seed) as witness, _thread_pools().limit(limits=1):
         try:
-            _game(match, observers, turn, result).play()
+            new_game(match, world, observers, turn, result).play()
         except MatchOver as over:
             result.reason, result.message = over.ending
     if witness and result.outcome == "win":
@@ -100,7 +102,11 @@ def run_match(
     return result
 
 
-def _game(match: Match, observers: Sequence[Observer], turn: TurnCell, result: Result) -> Game:
+def new_game(
+    match: Match, world: World, observers: Sequence[Observer], turn: TurnCell, result: Result
+) -> Game:
+    """The game between fresh copies of the match's agents."""
+
     def fresh(agent: Agent, whose: Turn, reason: str) -> Any:
         turn[0] = whose
         try:
@@ -109,7 +115,6 @@ def _game(match: Match, observers: Sequence[Observer], turn: TurnCell, result: R
             raise crash(error, reason) from None
 
     settings = match.settings
-    world = result.placement = result.world = build(settings).placed(match.seed)
     return Game(
         world=world,
         learner=fresh(match.learner, Turn.LEARNER, "crash"),

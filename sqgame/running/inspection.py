@@ -1,0 +1,140 @@
+"""The `inspect` command: what a shape is, and what a match on it will cost."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sqgame.learners import triangulate
+from sqgame.learners.scales import step_length
+from sqgame.learners.spacing import SpacedPoints
+
+from ..game.match import RoundPlayed
+from ..game.result import Result
+from ..geometry import Floats
+from ..geometry.complexes import betti, is_closed
+from ..worlds.measures import cover, patch_sides
+from ..worlds.world import Fit
+from .playing import match_from, new_game
+from .scenario import Scenario, describe, size_refusal
+from .settings import settings_from
+
+NET_SPACING = 0.2
+"""In true reaches: fine enough for a triangulation to have the topology of M."""
+
+MOST_NET_POINTS = 200_000
+
+TIMED_ROUNDS = {1: 100, 2: 24, 3: 12}
+"""By d, enough for a few hundred vertices."""
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """`reach` is the declared reach. `refusal` says why a match is too large, if it is."""
+
+    scenario: str
+    d: int
+    n: int
+    volume: float
+    diameter: float
+    true_reach: float
+    betti: list[int] | None
+    fit: Fit | None
+    reach: float
+    eps: float
+    tau: float
+    expected_vertices: int
+    expected_seconds: float
+    refusal: str | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        size = {1: "length", 2: "area"}.get(self.d, "volume")
+        numbers = ",".join(map(str, self.betti)) if self.betti else "not determined"
+        lines = [
+            f"{self.scenario}: d = {self.d} in R^{self.n}",
+            f"size   {size} {self.volume:.5g}, diameter {self.diameter:.5g}",
+            f"reach  {self.true_reach:.4g}, declared as {self.reach:.4g}",
+            f"Betti  {numbers}",
+        ]
+        if self.fit:
+            lines.append(
+                f"fit    {self.fit.method}; within {self.fit.distance:.3g} of the file's points"
+                f" ({self.fit.distance / self.diameter:.2%} of the diameter)"
+            )
+        seconds = self.expected_seconds
+        duration = f"{seconds:.1g} s" if seconds < 9.5 else f"{float(f'{seconds:.2g}'):,.0f} s"
+        lines += [
+            f"game   ε = {self.eps:.3g}, τ = {self.tau:.3g}",
+            f"cost   about {self.expected_vertices:,} vertices and {duration} on this machine",
+        ]
+        return "\n".join([*lines, self.refusal] if self.refusal else lines)
+
+
+def inspect(scenario: Any, **keys: Any) -> Inspection:
+    """Describe a scenario, also one that is too large to play. `keys` are scenario keys."""
+    described = describe(settings_from(scenario, keys))
+    world, rules = described.world, described.rules
+    return Inspection(
+        scenario=described.name,
+        d=world.d,
+        n=rules.n,
+        volume=float(world.volume),
+        diameter=float(world.diameter),
+        true_reach=float(world.reach),
+        betti=list(world.fit.betti) if world.fit else _betti_of(described),
+        fit=world.fit,
+        reach=rules.reach,
+        eps=rules.eps,
+        tau=rules.tau,
+        expected_vertices=described.expected_vertices,
+        expected_seconds=described.expected_vertices * _seconds_a_vertex(described),
+        refusal=size_refusal(described),
+    )
+
+
+def _betti_of(scenario: Scenario) -> list[int] | None:
+    """Those of a closed triangulation of a net of M, with its true tangents."""
+    world = scenario.world
+    if world.d == 1:
+        return [1, 1]  # Every closed connected curve is a circle.
+    spacing = NET_SPACING * world.reach
+    if world.volume / spacing**world.d > MOST_NET_POINTS:
+        return None
+    spots = cover(patch_sides(world), spacing / 2)
+    points = world.at(*spots).points
+    rng = np.random.default_rng(0)
+    feet = world.nearest(_thinned(rng.permutation(points), spacing))
+    rules = replace(scenario.rules, n=world.n, reach=world.reach, eps=spacing**2 / world.reach)
+    simplices = triangulate(feet.points, feet.tangents, rules, rng).simplices
+    return betti(simplices, len(feet.points)) if is_closed(simplices, len(feet.points)) else None
+
+
+def _seconds_a_vertex(scenario: Scenario) -> float:
+    """Timed on the first rounds of the default learner's walk."""
+    rounds = TIMED_ROUNDS[scenario.world.d]
+    start = np.zeros(scenario.rules.n)
+    short = replace(scenario, rules=replace(scenario.rules, start=start, budget=None))
+    match = match_from("circle", None, "exact", None, {})
+    centres: list[Floats] = [start]
+
+    def note(event: RoundPlayed) -> None:
+        centres.extend(query.within.centre for query in event.queries if query.within)
+
+    # The first, shorter walk loads the compiled code.
+    for deadline in (rounds // 2, rounds):
+        rules = replace(short.rules, deadline=deadline)
+        result = Result("undecided", rules, scenario.world.reach, 0, 0)
+        started = time.process_time()
+        new_game(match, short.placed(0), [note], bytearray(1), result).play()
+    seconds = time.process_time() - started
+    return seconds / len(_thinned(np.array(centres), step_length(rules) / 2))
+
+
+def _thinned(points: Floats, spacing: float) -> Floats:
+    kept = SpacedPoints(points[0], spacing)
+    kept.add(points, spacing)
+    return kept.points
