@@ -8,10 +8,10 @@ from functools import cache, lru_cache, partial
 from ..game.result import Result
 from ..game.turns import Turn
 from .agents import Agent
-from .playing import Match, run_match, unplayed
+from .playing import Match, thread_pools, run_match, unplayed
 from .progress import Coverage, Progress
 from .scenario import build
-from .serving import emit, start_clock, stop_clock, turn_cell
+from .serving import TURN, emit, start_clock, stop_clock, turn_cell
 from .settings import Settings
 from .shipping import dumps
 from .worker import Job, Worker, WorkerLost, job_for
@@ -46,7 +46,11 @@ def match_job(match: Match, play: Callable[[Match], object]) -> Job:
 
 def play_here(match: Match, record: bool = False, observed: bool = False) -> Result:
     """Inside a worker, play `match` and keep the owner told whose turn it is."""
-    return run_match(match, [Coverage(emit)] if observed else [], turn_cell(), record)
+    try:
+        return run_match(match, [Coverage(emit)] if observed else [], turn_cell(), record)
+    except Exception:
+        turn_cell()[TURN] = Turn.REFEREE  # An agent's exception would have become a result.
+        raise
 
 
 def forfeit(match: Match, lost: WorkerLost) -> Result:
@@ -69,6 +73,7 @@ def _assembled(
 def _prepared(settings: bytes) -> tuple[int, float]:
     """Build the scenario and its floors in the server, for all the matches that share them."""
     _keep_compiling_off_the_clock()
+    thread_pools()
     scenario = build(_unpacked(settings))
     return scenario.floor, scenario.eps_floor
 

@@ -87,7 +87,7 @@ def run_match(
         transcript = result.transcript = Transcript()
         observers = [lambda event: transcript.append(event.record), *observers]
     # A threaded BLAS rounds differently with the number of cores.
-    with witnessing(match.learner, match.seed) as witness, _thread_pools().limit(limits=1):
+    with witnessing(match.learner, match.seed) as witness, thread_pools().limit(limits=1):
         try:
             new_game(match, world, observers, turn, result).play()
         except MatchOver as over:
@@ -129,7 +129,7 @@ def new_game(
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def thread_pools() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
 
     return ThreadpoolController()
