@@ -88,8 +88,8 @@ def build_stars(
 @njit(cache=True)
 def list_simplices(
     chosen: Ints, neighbours: Ints, stars: Ints, simplices: Ints, agreed: Bools
-) -> int:
-    """List the simplices of the chosen stars, centre first, and return how many there are.
+) -> None:
+    """List the simplices of the chosen stars, centre first.
 
     A simplex is `agreed` when the stars of all its vertices hold it. The outputs need a row for
     each simplex of each chosen star.
@@ -122,4 +122,3 @@ def list_simplices(
                         break
             agreed[row] = votes == width
             row += 1
-    return row

@@ -1,4 +1,11 @@
-"""The tangential Delaunay complex of a net, with weight repair (Theorem 2.1)."""
+"""The tangential Delaunay complex of a net, with weight repair (Theorem 2.1).
+
+Each point's star is computed in its own tangent plane. Stars disagree where points are nearly on
+one sphere, and giving one of those points a new weight breaks the tie.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,39 +15,98 @@ from sqgame.protocol import Estimate, Rules
 
 from .neighbourhoods import fitted_tangents, nearest_neighbours
 
-# By dimension: neighbours that may join a star, those that fit its plane, and its most simplices.
-_SIZES = {1: (6, 2, 2), 2: (20, 12, 15), 3: (48, 24, 63)}
-_HIGHER_SIZES = (56, 40, 400)
-_ROUNDS = 60
-_WEIGHT = 0.25
+
+class _Sizes(NamedTuple):
+    neighbours: int  # that may join a star: about three times as many as do
+    fitting: int  # of them that fit the tangent plane
+    simplices: int  # the most in one star
+
+
+_SIZES = {1: _Sizes(8, 2, 2), 2: _Sizes(20, 12, 15), 3: _Sizes(48, 24, 63)}
+# In reaches. Two sheets of M are at least two reaches apart, so no neighbour is on another sheet.
+_NEIGHBOURHOOD = 1.5
+# In units of √(ε·reach), about a step. A narrower direction does not change who is a neighbour.
+_NOISE = 0.25
+# In squared distances to the nearest neighbour. Below 1, no point can hide another from its star.
+_HEAVIEST = 0.4
+# The share of that weight given at the start, to break the exact ties of a lattice.
+_JITTER = 1e-6
+# Good nets need under ten rounds. Late rounds touch few stars, so they cost little.
+_ROUNDS = 200
+# Repair stops once it has rebuilt each star this many times, plus a number that any net can afford.
+_REBUILDS, _FREE_REBUILDS = 6, 30_000
 
 
 def triangulate(
     points: Floats, tangents: Floats, rules: Rules, rng: np.random.Generator
 ) -> Estimate:
-    """Join (V, n) points of a net, with (V, d, n) tangents, into d-simplices."""
-    points = np.ascontiguousarray(points, dtype=float)
-    stars = _Stars(points, np.asarray(tangents, dtype=float), rules, rng)
+    """Join the (V, n) points of a net, with (V, d, n) tangents, into d-simplices, for d ≤ 3.
+
+    The vertices are the points, in their order. Where repair fails, the result is the union of
+    the stars, which is as near to M but is not a manifold.
+    """
+    points = np.require(points, float, ["C", "W"])
+    tangents = np.asarray(tangents, dtype=float)
+    if rules.d not in _SIZES:
+        raise ValueError(f"Only manifolds of dimension 1 to 3 are triangulated, not {rules.d}.")
+    if points.ndim != 2 or tangents.shape != (len(points), rules.d, points.shape[1]):
+        raise ValueError(
+            f"Expected (V, n) points and (V, {rules.d}, n) tangents, "
+            f"not {points.shape} and {tangents.shape}."
+        )
+    if not (np.isfinite(points).all() and np.isfinite(tangents).all()):
+        raise ValueError("The points and tangents to triangulate must be finite.")
+    if len(points) <= rules.d:
+        return Estimate(points, np.empty((0, rules.d + 1), np.int64))
+    stars = _Stars(points, tangents, rules, rng)
     stars.repair(rng)
-    simplices, agreed = stars.simplices(np.arange(len(points)))
-    return Estimate(points, distinct_rows(np.sort(simplices, axis=1))[0])
+    return Estimate(points, stars.union())
 
 
 class _Stars:
+    """The stars of all points under the current weights."""
+
     def __init__(
         self, points: Floats, tangents: Floats, rules: Rules, rng: np.random.Generator
     ) -> None:
-        self.points, self.radius = points, float(rules.reach)
-        slots, fitting, room = _SIZES.get(rules.d, _HIGHER_SIZES)
-        self.neighbours = nearest_neighbours(points, slots, 1.5 * rules.reach, rules.eps, rng)
-        self.tangents = fitted_tangents(points, tangents, self.neighbours[:, :fitting])
-        nearest = np.minimum(self.neighbours[:, 0], len(points) - 1)
-        self.heaviest = _WEIGHT * np.square(points[nearest] - points).sum(axis=1)
-        self.weights = 1e-6 * self.heaviest * rng.random(len(points))
-        self.masks = np.zeros((len(points), room + 1), np.int64)
-        self.build(np.arange(len(points)))
+        sizes, noise = _SIZES[rules.d], _NOISE * math.sqrt(rules.eps * rules.reach)
+        self.points, self.reach, self.everyone = points, float(rules.reach), np.arange(len(points))
+        self.neighbours = nearest_neighbours(
+            points, sizes.neighbours, _NEIGHBOURHOOD * rules.reach, noise, rng
+        )
+        self.tangents, closest = fitted_tangents(
+            points, tangents, self.neighbours[:, : sizes.fitting]
+        )
+        self.heaviest = _HEAVIEST * closest**2
+        self.weights = _JITTER * self.heaviest * rng.random(len(points))
+        self.masks = np.zeros((len(points), sizes.simplices + 1), np.int64)
+        self._build(self.everyone)
 
-    def build(self, chosen: Ints) -> None:
+    def repair(self, rng: np.random.Generator) -> None:
+        """Redraw the weight of one vertex of each disputed simplex, until none is left."""
+        suspects, allowance = self.everyone, _REBUILDS * len(self.points) + _FREE_REBUILDS
+        for _ in range(_ROUNDS):
+            simplices, agreed = self._simplices(suspects)
+            disputed = simplices[~agreed]
+            if not len(disputed) or allowance < 0:
+                return
+            # One random ranking for all, so that the simplices of one dispute pick few vertices.
+            vertices, places = np.unique(disputed.ravel(), return_inverse=True)
+            ranks = rng.random(len(vertices))[places].reshape(disputed.shape)
+            redrawn = np.unique(disputed[np.arange(len(disputed)), ranks.argmax(axis=1)])
+            self.weights[redrawn] = self.heaviest[redrawn] * rng.random(len(redrawn))
+            suspects = np.union1d(vertices, self.neighbours[redrawn])
+            suspects = suspects[suspects < len(self.points)]
+            self._build(suspects)
+            allowance -= len(suspects)
+
+    def union(self) -> Ints:
+        """The (S, d + 1) distinct simplices of all stars."""
+        simplices, agreed = self._simplices(self.everyone)
+        repeats = agreed & (simplices[:, 0] > simplices[:, 1:].min(axis=1))
+        return distinct_rows(np.sort(simplices[~repeats], axis=1))[0]
+
+    def _build(self, chosen: Ints) -> None:
         from .stars import build_stars
 
         build_stars(
@@ -49,11 +115,12 @@ class _Stars:
             self.tangents,
             self.neighbours,
             self.weights,
-            self.radius,
+            self.reach,
             self.masks,
         )
 
-    def simplices(self, chosen: Ints) -> tuple[Ints, Bools]:
+    def _simplices(self, chosen: Ints) -> tuple[Ints, Bools]:
+        """The simplices of the chosen stars, centre first, and which ones all their stars hold."""
         from .stars import list_simplices
 
         count = np.count_nonzero(self.masks[chosen])
@@ -61,20 +128,3 @@ class _Stars:
         agreed = np.empty(count, bool)
         list_simplices(chosen, self.neighbours, self.masks, simplices, agreed)
         return simplices, agreed
-
-    def around(self, chosen: Ints) -> Ints:
-        near = np.union1d(chosen, self.neighbours[chosen])
-        return near[near < len(self.points)]
-
-    def repair(self, rng: np.random.Generator) -> None:
-        suspects = np.arange(len(self.points))
-        for _ in range(_ROUNDS):
-            simplices, agreed = self.simplices(suspects)
-            disputed = simplices[~agreed]
-            if not len(disputed):
-                return
-            priority = rng.random(len(self.points))[disputed]
-            redrawn = np.unique(disputed[np.arange(len(disputed)), priority.argmax(axis=1)])
-            self.weights[redrawn] = self.heaviest[redrawn] * rng.random(len(redrawn))
-            suspects = np.union1d(self.around(redrawn), disputed)
-            self.build(suspects)

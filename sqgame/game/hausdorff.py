@@ -51,7 +51,8 @@ def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float
     if holes is None or len(holes.lids):
         high = Inward(world, vertices, _with_strays(solid, len(vertices)), holes, tally).refine()
     high = max(high, outward.refine()) + rounding
-    return Score(tally.low, float(high), tally.worst_point, bool(high <= eps or tally.low > eps))
+    low = outward.proved_low()
+    return Score(float(low), float(high), tally.worst_point, bool(high <= eps or low > eps))
 
 
 def _remote_score(world: World, vertices: Floats, anchor: Floats, eps: float) -> Score | None:

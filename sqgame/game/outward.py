@@ -7,14 +7,16 @@ from numba import njit
 
 from ..geometry import Floats, Ints
 from ..worlds.world import World
+from .cells import clearance
 from .tally import Tally
 
 # Coordinates in one batch of points, which bounds memory.
 _BATCH = 2**17
 # Centres of the most suspect simplices, tried first so that most others are dismissed at once.
 _FIRST_TRIES = 256
-# Beyond the reach, `World.nearest` may miss the nearest point by this share of the reach.
-_FAR_ERROR = 0.02
+# Beyond the reach `World.nearest` may miss, so a distance there is cut by this share, and the one
+# that is reported is then proved.
+_FAR_SLACK = 0.01
 # The tariff for one projection onto the manifold.
 _SECONDS_A_POINT = 5e-6
 # Steps towards the best weights in `_bounds`. Any number gives a valid bound.
@@ -70,13 +72,20 @@ class Outward:
                     stack.append(self._bisect(pieces.corners[left], pieces.feet[left]))
         return float(high)
 
+    def proved_low(self) -> float:
+        """The tally's low, checked against all of M where it rests on a point beyond the reach."""
+        low, point, reach = self.tally.low, self.tally.worst_point, self.world.reach
+        if low <= reach or self.world.distance(point[None])[0] < reach / 2:
+            return low
+        # Had the point been within the reach, its foot would have been exact.
+        return max(reach, clearance(self.world, point, low, _FAR_SLACK * low / 2))
+
     def _project(self, points: Floats) -> tuple[Floats, float]:
         """The feet of (m, n) points, and the largest distance to one."""
         feet, reach = self.world.project(points), self.world.reach
         distances = np.linalg.norm(points - feet, axis=1)
-        proved = np.clip(reach, distances - _FAR_ERROR * reach, distances)
-        self.tally.witness(points, proved)
-        self.tally.work += _SECONDS_A_POINT * max(len(points), 200)
+        self.tally.witness(points, np.clip(reach, (1 - _FAR_SLACK) * distances, distances))
+        self.tally.spend(_SECONDS_A_POINT * len(points))
         return feet, float(distances.max())
 
     def _bisect(self, corners: Floats, feet: Floats) -> _Pieces:

@@ -5,7 +5,9 @@ import numpy as np
 from ..geometry import Floats
 
 # The reported interval has high ≤ 1.05·low. The last digit leaves room for rounding.
-RATIO = 1.0499
+_RATIO = 1.0499
+# The tariff for a batch, however small.
+_SECONDS_A_BATCH = 5e-4
 
 
 class Tally:
@@ -27,9 +29,13 @@ class Tally:
             self.low = float(distances[worst] - self.rounding)
             self.worst_point = points[worst].copy()
 
+    def spend(self, seconds: float) -> None:
+        """Charge for one batch."""
+        self.work += _SECONDS_A_BATCH + seconds
+
     @property
     def enough(self) -> float:
         """A piece whose distance is bounded by this changes neither the verdict nor the ratio."""
-        for_ratio = RATIO * self.low if self.work <= self.work_limit else np.inf
+        for_ratio = _RATIO * self.low if self.work <= self.work_limit else np.inf
         undecided = self.low <= self.eps and self.work <= 2 * self.work_limit
         return min(for_ratio, self.eps if undecided else np.inf) - 2 * self.rounding

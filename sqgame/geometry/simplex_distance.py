@@ -15,7 +15,7 @@ def workspace(corners: int) -> Floats:
     return np.empty((3, corners + 1, corners + 1))
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, fastmath={"reassoc", "contract"})
 def distance_to_simplex(
     point: Floats, vertices: Floats, simplices: Ints, s: int, work: Floats, gap: Floats
 ) -> tuple[float, float]:

@@ -8,7 +8,10 @@ from numba import njit
 from .arrays import Floats, Ints
 from .simplex_distance import distance_to_simplex, workspace
 
-_LEAF = 4
+# The most simplices in a leaf.
+_LEAF = 2
+# Once a simplex is this near the centre, in units of `enough`, a nearer one would seldom help.
+_CLOSE, _CLOSE_IF_WIDE = 0.5, 0.9
 
 
 class Distances(NamedTuple):
@@ -46,7 +49,7 @@ class SimplexTree:
         """Bound the distances of the sets centres + Σ [−1, 1]·spans, of shapes (m, n), (m, d, n).
 
         Each set lies within its radius of its centre. A search starts from the simplex in `hints`,
-        and stops at a bound below `enough`, in which case its `low` is zero.
+        and may stop once the centre is within `enough`, in which case its `low` is zero.
         """
         low, high, found = np.zeros(len(centres)), np.empty(len(centres)), hints.copy()
         shadows = (centres - self.origin) @ self.axes.T
@@ -124,6 +127,7 @@ def _search(
     tests = 0
     for i in range(len(centres)):
         nearest, floor, bound = np.inf, np.inf, np.inf
+        close = enough[i] * (_CLOSE_IF_WIDE if radii[i] > enough[i] else _CLOSE)
         first, last = found[i], found[i] + 1
         nodes[0], squares[0], waiting = 1, 0.0, 1
         for c in range(n):
@@ -142,9 +146,9 @@ def _search(
                             product += spans[i, a, c] * gap[c]
                         square += 2 * abs(product)
                     bound = min(bound, np.sqrt(square))
-                    if bound <= enough[i]:
+                    if bound <= enough[i] or nearest <= close:
                         break
-            if bound <= enough[i]:
+            if bound <= enough[i] or nearest <= close:
                 break
             if waiting == 0:
                 low[i] = min(floor, nearest)
