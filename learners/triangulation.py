@@ -24,7 +24,7 @@ class _Sizes(NamedTuple):
 
 _SIZES = {1: _Sizes(8, 2, 2), 2: _Sizes(20, 12, 15), 3: _Sizes(48, 24, 63)}
 # In reaches. Two sheets of M are at least two reaches apart, so no neighbour is on another sheet.
-_NEIGHBOURHOOD = 1.5
+_NEIGHBOURHOOD = 1.75
 # In units of √(ε·reach), about a step. A narrower direction does not change who is a neighbour.
 _NOISE = 0.25
 # In squared distances to the nearest neighbour. Below 1, no point can hide another from its star.
@@ -35,6 +35,8 @@ _JITTER = 1e-6
 _ROUNDS = 200
 # Repair stops once it has rebuilt each star this many times, plus a number that any net can afford.
 _REBUILDS, _FREE_REBUILDS = 6, 30_000
+# With this share of its simplices disputed, a net is not near any manifold.
+_HOPELESS = 0.4
 
 
 def triangulate(
@@ -85,10 +87,11 @@ class _Stars:
     def repair(self, rng: np.random.Generator) -> None:
         """Redraw the weight of one vertex of each disputed simplex, until none is left."""
         suspects, allowance = self.everyone, _REBUILDS * len(self.points) + _FREE_REBUILDS
+        hopeless = _HOPELESS * np.count_nonzero(self.masks)
         for _ in range(_ROUNDS):
             simplices, agreed = self._simplices(suspects)
             disputed = simplices[~agreed]
-            if not len(disputed) or allowance < 0:
+            if not 0 < len(disputed) < hopeless or allowance < 0:
                 return
             # One random ranking for all, so that the simplices of one dispute pick few vertices.
             vertices, places = np.unique(disputed.ravel(), return_inverse=True)

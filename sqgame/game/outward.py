@@ -14,9 +14,9 @@ from .tally import Tally
 _BATCH = 2**17
 # Centres of the most suspect simplices, tried first so that most others are dismissed at once.
 _FIRST_TRIES = 256
-# Beyond the reach `World.nearest` may miss, so a distance there is cut by this share, and the one
-# that is reported is then proved.
-_FAR_SLACK = 0.01
+# Beyond the reach `World.nearest` may miss. A distance there is cut by a share of the reach or of
+# itself, whichever is more, and the one that is reported is then proved.
+_REACH_CUT, _DISTANCE_CUT = 0.03, 0.01
 # The tariff for one projection onto the manifold.
 _SECONDS_A_POINT = 5e-6
 # Steps towards the best weights in `_bounds`. Any number gives a valid bound.
@@ -78,13 +78,14 @@ class Outward:
         if low <= reach or self.world.distance(point[None])[0] < reach / 2:
             return low
         # Had the point been within the reach, its foot would have been exact.
-        return max(reach, clearance(self.world, point, low, _FAR_SLACK * low / 2))
+        return max(reach, clearance(self.world, point, low, _DISTANCE_CUT * low / 2))
 
     def _project(self, points: Floats) -> tuple[Floats, float]:
         """The feet of (m, n) points, and the largest distance to one."""
         feet, reach = self.world.project(points), self.world.reach
         distances = np.linalg.norm(points - feet, axis=1)
-        self.tally.witness(points, np.clip(reach, (1 - _FAR_SLACK) * distances, distances))
+        cuts = np.maximum(_REACH_CUT * reach, _DISTANCE_CUT * distances)
+        self.tally.witness(points, np.clip(reach, distances - cuts, distances))
         self.tally.spend(_SECONDS_A_POINT * len(points))
         return feet, float(distances.max())
 
