@@ -17,14 +17,15 @@ from .pauli import PauliSample
 Spectrum: TypeAlias = tuple[Floats, Floats]
 Solver: TypeAlias = Callable[[PauliSample, Floats, float], Spectrum]
 
-FIRST_RANK = 6
-"""Room for a tangent space and the main directions of curvature. It doubles if that is short."""
+STRIDE = 0.8
+"""The first gradient step. L is nearly an isometry on low ranks, for which 1 would be exact."""
 
-STRIDE = 0.7
-"""The gradient step. L stretches low-rank matrices by under √2, and longer steps oscillate."""
+OVERSHOOT = 1.5
+"""The step is cut when it times L's squared stretch passes this. Past 2, descent diverges."""
 
 TOLERANCE = 0.01
-"""Iteration stops when a step moves X by this share of the noise bound."""
+CALM_STEPS = 2
+"""Iteration stops when so many steps in a row move X by under this share of the noise bound."""
 
 MAX_ITERATIONS = 300
 """Legal answers need a few tens. This bounds the time spent on useless ones."""
@@ -53,23 +54,28 @@ def solve_fast(sample: PauliSample, measurements: Floats, noise: float) -> Spect
     if sample.complete:
         values, vectors = np.linalg.eigh(gradient)
         return _shrunk(values, _threshold(values, noise**2)), vectors
-    matrix = np.zeros_like(gradient)
-    rank, threshold, stride = FIRST_RANK, 0.0, STRIDE
-    vectors = gradient[:, :rank]
-    misfit = float(measurements @ measurements)
+    matrix, residual = np.zeros_like(gradient), measurements
+    rank = 2 + sample.q // (8 * sample.k)  # two more than so many measurements are meant for
+    vectors, level, stride, calm = gradient[:, :rank], 0.0, STRIDE, 0
     for _ in range(MAX_ITERATIONS):
-        values, vectors = _leading(matrix + stride * gradient, vectors, rank)
+        values, vectors = _leading(matrix / stride + gradient, vectors, rank)
         # Were L an isometry, the squared misfit would change as the part shaved off does.
-        shaved = np.minimum(np.abs(values), threshold) / stride
-        threshold = stride * _threshold(values / stride, shaved @ shaved + noise**2 - misfit)
-        values = _shrunk(values, threshold)
-        previous, matrix = matrix, (vectors * values) @ vectors.T
-        residual = measurements - sample.apply(matrix)
-        gradient, misfit = sample.adjoint(residual), float(residual @ residual)
-        if np.linalg.norm(matrix - previous) <= TOLERANCE * stride * noise:
+        shaved = np.minimum(np.abs(values), level)
+        level = _threshold(values, shaved @ shaved + noise**2 - residual @ residual)
+        values = stride * _shrunk(values, level)
+        move = (vectors * values) @ vectors.T - matrix
+        change, length = sample.apply(move), np.linalg.norm(move)
+        if stride * (change @ change) > OVERSHOOT * length**2:
+            stride *= 0.7
+            continue
+        matrix, residual = matrix + move, residual - change
+        gradient = sample.adjoint(residual)
+        calm = calm + 1 if length <= TOLERANCE * stride * noise else 0
+        stride = min(1.05 * stride, STRIDE)
+        if calm == CALM_STEPS:
             if not values.all() or rank >= sample.k:
                 break
-            rank, stride = 2 * rank, stride / 2
+            rank, calm = 2 * rank, 0
     return values, vectors
 
 

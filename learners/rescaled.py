@@ -19,20 +19,20 @@ from .walking import Net, Site, counting_rounds, propagate
 NARROWEST = 0.9
 """The least radius, in steps. A narrower ball would be no less biased once it is polished."""
 
-FEEDBACK = 0.6
-"""Balls are widened until a fit's worst noise, at their edge, is this share of its clip height."""
+FEEDBACK = 0.65
+"""Balls are widened until a fit's worst noise, at their edge, is this share of its clip height.
 
-HEADROOM = 1.25
+The next fit can then clip this much lower. Nearer to 1, fits multiply and gain little.
+"""
+
+HEADROOM = 1.1
 """The first clip height over the bend of M that it must take in. The rest is the parent's error."""
 
-RESIDUAL = 0.5
-"""In h²/2·reach: how far M strays from its own affine fit in a ball of radius h."""
+NOISE_SHARE = 0.25
+"""A vertex is refitted until its noise is this share of ε."""
 
-NOISE_SHARE = 0.2
-"""A vertex is refitted until its noise is this share of ε, or refitting stops paying."""
-
-SHRINK = 0.75
-"""From one of the start's balls to the next. The error of the last must fit in the next's clip."""
+MOST_FITS = 8
+"""Of one vertex. Twice as many would bear about a tenth more τ."""
 
 
 class Rescaled(Walker):
@@ -45,13 +45,16 @@ class Rescaled(Walker):
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
         step = step_length(rules)
         radius = fitting_radius(rules, step)
-        first, rounds = yield from counting_rounds(_first_site(rules, seed, radius, rng))
+        heights = clip_heights(rules, radius, step)
+        settle = partial(_settle, rules=rules, radius=radius, heights=heights)
+        rough, narrowing = yield from counting_rounds(_rough_site(rules, seed, radius, rng))
+        if rough is None:
+            return None
+        first, settling = yield from counting_rounds(settle(rough))
         if first is None:
             return None
-        heights = clip_heights(rules, radius, radius + step)
-        settle = partial(_settle, rules=rules, radius=radius, heights=heights)
         net = yield from propagate(rules, first, settle, step)
-        return polish(net._replace(rounds=rounds + net.rounds), rules, radius, step)
+        return polish(net._replace(rounds=narrowing + settling + net.rounds), rules, radius, step)
 
 
 def fitting_radius(rules: Rules, step: float) -> float:
@@ -60,21 +63,19 @@ def fitting_radius(rules: Rules, step: float) -> float:
     return min(max(NARROWEST * step, stable), WIDEST_BALL * rules.reach)
 
 
-def clip_heights(rules: Rules, radius: float, span: float) -> list[float]:
-    """The clip height of each fit in turn, from a plane that touched M within `span` of the ball.
-
-    Each must cover what the one before leaves: the bend of M, and that fit's noise.
-    """
+def clip_heights(rules: Rules, radius: float, step: float) -> list[float]:
+    """The clip height of each fit of a vertex in turn. Each covers the noise of the one before."""
     noise = _tolerance(rules) / least_mass(rules, radius)
-    feedback = noise * _edge_factor(rules.d)
-    residual = RESIDUAL * radius**2 / (2 * rules.reach)
-    heights = [HEADROOM * span**2 / (2 * rules.reach)]
-    while noise * heights[-1] > NOISE_SHARE * rules.eps:
-        height = residual + feedback * heights[-1]
-        if height > 0.85 * heights[-1]:
-            break
-        heights.append(height)
+    ratio = min(max(noise * _edge_factor(rules.d), 0.4), FEEDBACK)
+    heights = [_bend(rules, radius + step)]
+    while noise * heights[-1] > NOISE_SHARE * rules.eps and len(heights) < MOST_FITS:
+        heights.append(ratio * heights[-1])
     return heights
+
+
+def _bend(rules: Rules, span: float) -> float:
+    """How far M may leave a plane within `span` of where it touches."""
+    return HEADROOM * span**2 / (2 * rules.reach)
 
 
 def _tolerance(rules: Rules) -> float:
@@ -96,16 +97,14 @@ def _settle(site: Site, rules: Rules, radius: float, heights: list[float]) -> Ro
     return site
 
 
-def _first_site(
+def _rough_site(
     rules: Rules, seed: Floats, radius: float, rng: np.random.Generator
 ) -> Routine[Site | None]:
     """One tangent by the paper's method, in the wide ball that it needs, then narrower fits."""
-    wide = min(max(3 * balanced_radius(rules), 2 * radius), WIDEST_BALL * rules.reach)
+    wide = min(max(3 * balanced_radius(rules), 1.5 * radius), WIDEST_BALL * rules.reach)
     plane = yield from tangent(seed, rules, wide, PauliSensor(rules.n, rules.d, rng))
-    site: Site | None = Site(seed, plane)
-    while site is not None:
-        site = yield from _settle(site, rules, wide, clip_heights(rules, wide, wide / SHRINK))
-        if wide == radius:
-            break
-        wide = max(SHRINK * wide, radius)
+    site = yield from refit(Site(seed, plane), rules, wide, _bend(rules, 2 * wide))
+    while site is not None and wide > radius:
+        wide = max(math.sqrt(FEEDBACK) * wide, radius)
+        site = yield from refit(site, rules, wide, _bend(rules, 1.7 * wide))
     return site

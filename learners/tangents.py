@@ -27,7 +27,7 @@ LARGEST_DIRECT_SIDE = 16
 STRETCH = 1.4
 """The most by which a random sample of Paulis lengthens a matrix of rank one."""
 
-NOISE_RANGE = (1e-4, 0.25)
+NOISE_RANGE = (3e-3, 0.25)
 """The noise bound, over the measurements' norm. Less only slows the solver; more erases X."""
 
 
