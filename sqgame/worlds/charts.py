@@ -49,7 +49,7 @@ def fit_chart(chart: Chart, density: Map | None, charts: int) -> Cells:
     """Cut the box of one of so many `charts` until every cell is fitted. Raises BadInput."""
     low, high = _corners(chart)
     d = len(low)
-    knots = [np.linspace(0, 1, ceil((FIRST_CELLS[d] / charts) ** (1 / d)) + 1)] * d
+    knots: list[Floats] = [np.linspace(0, 1, ceil((FIRST_CELLS[d] / charts) ** (1 / d)) + 1)] * d
     while True:
         u = _parameters(knots)
         values = _tabulate(chart.fn, density, low * (1 - u) + high * u)

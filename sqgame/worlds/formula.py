@@ -1,6 +1,7 @@
 """A shape given by a vectorised parametrisation."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,7 +52,7 @@ class Formula(Piecewise):
         super().__init__(points, None if density is None else values, "The formula", trust)
 
 
-def _chart(entry: object, fn: Map | None) -> Chart:
+def _chart(entry: tuple[Any, ...], fn: Map | None) -> Chart:
     match entry:
         case (own, low, high) if callable(own):
             return Chart(own, low, high)

@@ -15,6 +15,8 @@ BATCH = 1 << 21
 # Gauss orders, tried in turn until two agree to `AGREEMENT`.
 ORDERS = (3, 4, 6, 8, 12, 16, 24, 32)
 AGREEMENT = 1e-11
+# No finer rule is tried past this many nodes: patches so numerous are small and well integrated.
+MOST_NODES = 1 << 20
 # An extreme is polished from this many of the best samples, lest it lie in another patch.
 CLIMBERS = 48
 # Each round of polishing shrinks the step by 0.6, so values settle to about 1e-9.
@@ -99,7 +101,7 @@ def integral(world: Tiling, integrand: Callable[[PatchPoints], Floats]) -> float
         values = np.concatenate([integrand(world.at(*part)) for part in batches(world, spots)])
         rule = grid(weights / 2, world.d).prod(axis=1)
         previous, total = total, float((values.reshape(world.patches, -1) @ rule).sum())
-        if abs(total - previous) <= AGREEMENT * total:
+        if abs(total - previous) <= AGREEMENT * total or len(values) > MOST_NODES:
             break
     return total
 

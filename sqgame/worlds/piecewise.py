@@ -5,6 +5,7 @@ from copy import copy
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 from ..geometry import Floats, Ints
 from .measures import (
@@ -24,7 +25,7 @@ from .soundness import Inspection, check_reach
 from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 
 # Seeds per reach. The nearest seed is then on the foot's own sheet up to 0.9 of the reach.
-SEED_FINENESS = 3
+SEED_FINENESS = 4
 # Seeds that are tried where the nearest one may mislead.
 SECOND_TRIES = 8
 # Tangents are read this far inside a patch, in u, where its edge is a pole.
@@ -88,7 +89,10 @@ class Piecewise(World):
             -highest(self, lambda s: -self._feet(s).density, spots)[0],
             highest(self, lambda s: self._feet(s).density, spots)[0],
         )
-        self.density_lipschitz = highest(self, self._density_slopes, spots)[0]
+        # Across a bottleneck the density can change faster than it does anywhere along M.
+        few = self._feet(spots.take(slice(None, None, 1 + 2 * len(spots.u) // DENSITY_SAMPLES)))
+        across = float((pdist(few.density[:, None]) / pdist(few.points)).max())
+        self.density_lipschitz = max(highest(self, self._density_slopes, spots)[0], across)
 
     def _density_slopes(self, spots: Spots) -> Floats:
         """(m,) lengths of the density's gradient along M, by central differences."""
@@ -100,9 +104,8 @@ class Piecewise(World):
             for move in step * np.eye(self.d)
         ]
         slopes = np.stack(rises, axis=1)[..., None] / (2 * step)
-        return np.linalg.norm(
-            np.linalg.pinv(self.at(spots.patch, u).jacobians) @ slopes, axis=(1, 2)
-        )
+        gradients = np.linalg.pinv(self.at(spots.patch, u).jacobians) @ slopes
+        return np.linalg.norm(gradients, axis=(1, 2))
 
     def at(self, patch: Ints, u: Floats) -> PatchPoints:
         points, jacobians, weights = self._patchwork.at(patch, u)
@@ -123,10 +126,9 @@ class Piecewise(World):
         spots, settled = self._patchwork.descend(targets, self._seeds.take(seeds), self._doors)
         feet = self._feet(spots)
         gaps = np.linalg.norm(feet.points - targets, axis=1)
-        rival = np.abs(gaps / self.reach - 1) < 0.1
-        doubtful = np.flatnonzero(
-            ~settled | (gaps > ceilings + GRAPH_TOLERANCE * self.reach) | rival
-        )
+        astray = gaps > ceilings + GRAPH_TOLERANCE * self.reach
+        rivalled = np.abs(gaps / self.reach - 1) < 0.1
+        doubtful = np.flatnonzero(~settled | astray | rivalled)
         if len(doubtful):
             for array, better in zip(feet, self._search(targets[doubtful]), strict=True):
                 array[doubtful] = better

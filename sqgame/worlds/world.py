@@ -118,7 +118,7 @@ class World(ABC):
         """(m, n) independent draws, exact by rejection."""
         ceilings = self._weight_ceilings
         total = ceilings.sum()
-        draws = [np.empty((0, self.n))]
+        draws: list[Floats] = [np.empty((0, self.n))]
         while (missing := m - sum(map(len, draws))) > 0:
             tries = min(int(1.1 * missing * total) + 8, SAMPLE_BATCH)
             patch = rng.choice(self.patches, tries, p=ceilings / total)
