@@ -8,7 +8,7 @@ from functools import cache, lru_cache, partial
 from ..game.result import Result
 from ..game.turns import Turn
 from .agents import Agent
-from .playing import Match, thread_pools, run_match, unplayed
+from .playing import Match, run_match, thread_pools, unplayed
 from .progress import Coverage, Progress
 from .scenario import build
 from .serving import TURN, emit, start_clock, stop_clock, turn_cell

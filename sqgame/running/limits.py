@@ -48,12 +48,12 @@ class Watch:
         self._charged = self._uncharged = 0.0
         self._late_turns: Counter[Turn] = Counter()
         self._processes: list[psutil.Process] = []
-        self._baseline = self._held = 0
+        self._resident = self._held = 0
         self._growth: Counter[Turn] = Counter()
 
     def started(self, pid: int, resident: int) -> None:
         """Note the process that runs the job, and the bytes that it held beforehand."""
-        self._baseline = resident
+        self._resident = resident
         with suppress(psutil.NoSuchProcess):
             self._processes = [psutil.Process(pid)]
 
@@ -84,13 +84,14 @@ class Watch:
             self._counted = self._looked
             with suppress(psutil.NoSuchProcess):
                 self._processes[1:] = self._processes[0].children(recursive=True)
-        held = sum(map(_resident, self._processes)) - self._baseline
-        if held > self._held:
-            self._growth[turn] += held - self._held
-            self._held = held
-        if held > limit_gb * 1e9:
+        resident = sum(map(_resident, self._processes))
+        change, self._resident = resident - self._resident, resident
+        if not self._cell[UNCHARGED]:
+            self._held += change
+            self._growth[turn] += change
+        if self._held > limit_gb * 1e9:
             detail = f"went past the memory limit of {limit_gb:g} GB"
-            raise WorkerLost("memory", _culprit(self._growth), detail)
+            raise WorkerLost("memory", _culprit(+self._growth), detail)
 
 
 def _resident(process: psutil.Process) -> int:

@@ -137,13 +137,13 @@ def _serve_one(job: Job, warmed: bytes | None) -> None:
 
 
 def _run_in_fork(job: Job) -> None:
+    before = warming.loaded()
     # The fork writes here once it has replied, which tells its exit from an agent's os._exit(0).
     with mmap.mmap(-1, 1) as replied:
         child = fork_bound()
         if child == 0:
             try:
                 gc.freeze()  # A collection would copy every page of the server's.
-                before = warming.loaded()
                 reply = _run(job)
                 _send(Message.WARMED, warming.since(before))
                 _send(*reply)

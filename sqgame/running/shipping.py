@@ -2,6 +2,7 @@
 
 import io
 import os
+import site
 import sys
 import sysconfig
 import threading
@@ -27,22 +28,39 @@ def search_path() -> list[str]:
 
 def dumps(value: object) -> bytes:
     """Pickle `value` so that a worker with this process's import path can load it."""
-    buffer = io.BytesIO()
-    pickler = _Pickler(buffer)
-    with _registry_lock:
-        try:
-            pickler.dump(value)
-        finally:
-            for module in pickler.registered:
-                cloudpickle.unregister_pickle_by_value(module)
-    return buffer.getvalue()
+    return _Pickler().packed(value)
+
+
+def loose_modules(value: object) -> list[ModuleType]:
+    """The modules that `value` needs by name and that are lone files, installed nowhere."""
+    pickler = _Pickler()
+    pickler.packed(value)
+    installed = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+    return [
+        module
+        for module in pickler.by_name
+        if (file := getattr(module, "__file__", None) or "").endswith(".py")
+        and not (module.__package__ or file.startswith(installed))
+    ]
 
 
 class _Pickler(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.registered: list[ModuleType] = []
-        self._seen = {"__main__", "sqgame", *cloudpickle.list_registry_pickle_by_value()}
+    def __init__(self) -> None:
+        self._buffer = io.BytesIO()
+        super().__init__(self._buffer)
+        self.by_name: list[ModuleType] = []
+        self._registered: list[ModuleType] = []
+        self._seen = {"__main__"}
+
+    def packed(self, value: object) -> bytes:
+        with _registry_lock:
+            self._seen |= cloudpickle.list_registry_pickle_by_value()
+            try:
+                self.dump(value)
+            finally:
+                for module in self._registered:
+                    cloudpickle.unregister_pickle_by_value(module)
+        return self._buffer.getvalue()
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, ModuleType):
@@ -64,10 +82,13 @@ class _Pickler(cloudpickle.Pickler):
         if name is None or name in self._seen or name.partition(".")[0] == "sqgame":
             return
         self._seen.add(name)
-        module = sys.modules.get(name)
-        if module is not None and not _importable(name, module):
+        if (module := sys.modules.get(name)) is None:
+            return
+        if _importable(name, module):
+            self.by_name.append(module)
+        else:
             cloudpickle.register_pickle_by_value(module)
-            self.registered.append(module)
+            self._registered.append(module)
 
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:

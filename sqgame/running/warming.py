@@ -7,6 +7,7 @@ the libraries that it uses are carried: users' modules may hold state, and stay 
 import pickle
 import sys
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -23,18 +24,22 @@ class Loaded(NamedTuple):
 def loaded() -> Loaded:
     """What this process holds now."""
     modules = list(sys.modules)
-    if "numba.core.dispatcher" not in sys.modules:
-        return Loaded(modules, [])
-    kernel_type = sys.modules["numba.core.dispatcher"].Dispatcher
     kernels = [
         (module, name, signature)
         for module in modules
         if module.startswith("sqgame.")
-        for name, value in vars(sys.modules[module]).items()
-        if isinstance(value, kernel_type)
-        for signature in value.signatures
+        for name, kernel in _kernels_of(module)
+        for signature in kernel.signatures
     ]
     return Loaded(modules, kernels)
+
+
+@cache
+def _kernels_of(module: str) -> list[tuple[str, Any]]:
+    if "numba.core.dispatcher" not in sys.modules:
+        return []
+    kind = sys.modules["numba.core.dispatcher"].Dispatcher
+    return [item for item in vars(sys.modules[module]).items() if isinstance(item[1], kind)]
 
 
 def since(before: Loaded) -> bytes | None:

@@ -1,10 +1,10 @@
 """The scenarios of a tournament, multiplied out by its cases and its sweep."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ import numpy as np
 from ..errors import BadInput
 from ..reporting.rows import setting_text
 from ..running.fingerprints import fingerprint
-from ..running.registry import load, registered
+from ..running.registry import load
 from ..running.scenario import build
 from ..running.settings import SCENARIO_KEYS, Settings, is_scenario_file, settings_from
-from ..running.shapes import shape_name
-from ..running.sources import SourceFile
+from ..running.shapes import shape_fingerprint, shape_name
+from ..running.specs import read_spec
 from .entries import as_list, as_table, label_of
 from .rows import Row
 
@@ -51,28 +51,25 @@ class Case:
         return cls(label, settings, fields)
 
     @cached_property
+    def file_digest(self) -> str:
+        """A hash of the file that the shape is read from, or "" if there is none."""
+        shape = self.settings.shape
+        return shape_fingerprint(shape) if isinstance(shape, str) else ""
+
+    @cached_property
     def shape_digest(self) -> str:
         """A hash of the shape's content, whatever its file is called."""
         shape = self.settings.shape
-        if isinstance(shape, str) and shape in registered("scenario"):
-            return fingerprint((shape, load("scenario", shape)))
+        if self.file_digest:
+            return self.file_digest + shape.partition(".py:")[2]
         if isinstance(shape, str):
-            return str(file_digest(shape))
+            spec = read_spec(shape)
+            code = import_module(spec.where) if spec.where else load("scenario", spec.name)
+            return fingerprint((shape, code))
         # An object carries caches that come and go, so it is known by what it does.
         world = build(self.settings).world
         points = world.sample(_WITNESSES, np.random.default_rng(0))
         return fingerprint((points, float(world.volume), float(world.reach)))
-
-
-def file_digest(shape: Any) -> str | None:
-    """A hash of the files that a shape is read from, if it is read from any."""
-    if not isinstance(shape, str) or shape in registered("scenario"):
-        return None
-    source, _, member = shape.rpartition(":")
-    if source.endswith(".py"):
-        return f"{SourceFile.read(Path(source)).digest()}:{member}"
-    with open(shape, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def cases_from(

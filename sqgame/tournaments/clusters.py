@@ -1,10 +1,12 @@
 """The Dask back end. A task only supervises a subprocess, so no match can kill a Dask worker."""
 
+import sys
 import threading
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from typing import Any
@@ -37,11 +39,18 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         def threads(_period: float) -> int:
             return max(1, sum(client.nthreads().values()))
 
+        if not client.nthreads():
+            print(f"Waiting for a Dask worker to join {address}.", file=sys.stderr)
         try:
             yield Pool(
                 partial(executor.submit, _run_match, token, package_version()),
                 lambda: threads(time.monotonic() // _RECOUNT_SECONDS),
             )
+        except _failures() as error:
+            raise BadInput(
+                f"The cluster at '{address}' failed: {error!r}. See that its scheduler and workers"
+                " are up and have sqgame, then run again: finished matches are kept."
+            ) from None
         finally:
             executor.shutdown(wait=False)
             # Dask cannot cancel a running task, but the task's own process can.
@@ -62,6 +71,13 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at '{address}' ({error}). Give the address that "
             "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
         ) from None
+
+
+def _failures() -> tuple[type[Exception], ...]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    return CancelledError, ClosedClientError, KilledWorker, OSError
 
 
 def _run_match(token: str, wanted: str, job: Job) -> Any:

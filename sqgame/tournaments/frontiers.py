@@ -194,10 +194,10 @@ def _summary(
     learners = dict.fromkeys(point["learner"] for point in points)
     fits = {name: _fit([point for point in won if point["learner"] == name]) for name in learners}
     taus = [point["tau"] for point in won]
-    span = np.geomspace(min(taus) / 2, min(2 * max(taus), 1), _FLOOR_POINTS) if won else []
+    ends = (min(taus) / 2, min(2 * max(taus), 1)) if won else ()
+    span: list[float] = np.geomspace(*ends, _FLOOR_POINTS).tolist() if ends else []
     floors = [
-        {"tau": float(tau), "eps_floor": build(_changed(case.settings, tau=float(tau))).eps_floor}
-        for tau in span
+        {"tau": tau, "eps_floor": build(_changed(case.settings, tau=tau)).eps_floor} for tau in span
     ]
     return Frontier(
         scenario=case.label,

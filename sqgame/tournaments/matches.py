@@ -8,11 +8,12 @@ import numpy as np
 from ..errors import BadInput
 from ..game.result import Result
 from ..game.turns import Turn
+from ..running.agents import Agent
 from ..running.limited import forfeit, match_job, play_here
 from ..running.playing import Match
 from ..running.serving import uncharged
+from ..running.shapes import shape_fingerprint
 from ..running.worker import Job, WorkerLost
-from .cases import file_digest
 from .rows import Played, result_fields
 from .schedule import Fixture
 from .showcase import is_measured_loss
@@ -20,7 +21,7 @@ from .showcase import is_measured_loss
 
 def job_of(fixture: Fixture, view: bool = False, view_if_lost: bool = False) -> Job:
     """The job that plays `fixture`, and draws it if asked to."""
-    play = partial(_play, fixture.case.shape_digest, view, view_if_lost)
+    play = partial(_play, fixture.case.file_digest, view, view_if_lost)
     return match_job(fixture.match(), play)
 
 
@@ -32,15 +33,28 @@ def played_from(fixture: Fixture, outcome: Played | WorkerLost) -> Played:
     return Played(result_fields(forfeit(fixture.match(), outcome)), final=not worker_at_fault)
 
 
-def _play(shape_digest: str, view: bool, view_if_lost: bool, match: Match) -> Played:
+def _play(file_digest: str, view: bool, view_if_lost: bool, match: Match) -> Played:
     shape = match.settings.shape
     with uncharged():
-        if file_digest(shape) not in (None, shape_digest):
+        if file_digest and shape_fingerprint(shape) != file_digest:
             raise BadInput(f"{shape} has changed since the run began. Run it again to go on.")
+        _unpack(match.learner)
+        _unpack(match.adversary)
     result = play_here(match)
     fields = result_fields(result)
     wanted = view or (view_if_lost and is_measured_loss(fields))
     return Played(fields, _view(result) if wanted and result.hausdorff else None)
+
+
+def _unpack(agent: Agent) -> object:
+    """A worker that lacks an agent's imports stops the run: the agent has lost no match."""
+    try:
+        return agent.origin.contents
+    except (ImportError, BadInput) as error:
+        raise BadInput(
+            f"A worker cannot load {agent.name}: {error}. Install what it imports wherever the"
+            " workers run, then run again."
+        ) from None
 
 
 def _view(result: Result) -> bytes:

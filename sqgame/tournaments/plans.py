@@ -4,7 +4,7 @@ import operator
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ..running.agents import Agent, Role, find_agent
 from ..running.settings import read_toml
 from .cases import CASE_KEYS, Case, cases_from
 from .entries import as_list, as_table, label_of
+from .freezing import frozen
 
 MAX_MATCHES = 1_000_000
 """The rows are held in memory, at about 3 kB each."""
@@ -87,8 +88,7 @@ def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None
             label = f"{label} #{names[label]}"
         if label in entrants:
             raise BadInput(f"Two {role} entries are called '{label}'. Drop one, or label it.")
-        sealed = replace(agent, origin=agent.origin.sealed())
-        entrants[label] = Entrant(label, sealed, agent.fingerprint())
+        entrants[label] = Entrant(label, frozen(agent), agent.fingerprint())
     return list(entrants.values())
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from ..running.worker import Job, Worker, WorkerLost
@@ -79,7 +78,7 @@ def local_pool(jobs: int | None = None) -> Iterator[Pool]:
     crew = Crew()
     with ThreadPoolExecutor(width) as threads:
         try:
-            yield Pool(partial(threads.submit, crew.run), lambda: width)
+            yield Pool(lambda job: threads.submit(crew.run, job), lambda: width)
         finally:
             crew.dismiss()
 

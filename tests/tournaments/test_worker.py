@@ -1,4 +1,5 @@
 import ctypes
+import functools
 import os
 import signal
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from sqgame.errors import BadInput
 from sqgame.game.turns import Turn
 from sqgame.running import serving
-from sqgame.running.worker import Worker, WorkerLost
+from sqgame.running.worker import Worker, WorkerLost, call_elsewhere
 
 
 @pytest.fixture(scope="module")
@@ -173,3 +174,25 @@ def test_everything_dies_with_an_owner_that_is_killed():
         owner.send_signal(signal.SIGKILL)
     assert len(family) == 4
     assert gone(family)
+
+
+def test_a_cached_function_travels_with_its_caller(worker):
+    @functools.cache
+    def fibonacci(n):
+        return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+    assert worker.call(fibonacci, 80) == 23416728348467685
+
+
+def test_calls_elsewhere_share_one_second_worker_and_are_off_the_clock(worker):
+    def slow_server():
+        time.sleep(0.6)
+        return os.getppid()
+
+    def both_servers():
+        return os.getppid(), call_elsewhere(slow_server)
+
+    first, second = (worker.call(both_servers, timeout=0.4) for _ in range(2))
+    assert first == second and first[0] != first[1]
+    with pytest.raises(WorkerLost, match="status 3"):
+        worker.call(call_elsewhere, os._exit, 3)

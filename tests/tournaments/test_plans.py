@@ -1,0 +1,132 @@
+import shlex
+
+import numpy as np
+import pytest
+from tournament_agents import Guess
+
+from sqgame import BadInput
+from sqgame.tournaments.plans import built_in_tournaments, plan_from
+from sqgame.tournaments.schedule import fixtures_of
+
+SMALL = {"learners": ["naive"], "adversaries": ["exact"], "scenarios": ["circle"], "seeds": 1}
+AGENT = """
+import sqgame
+from beside import VALUE
+
+class Mine(sqgame.Learner):
+    def play(self, rules, rng):
+        return None
+"""
+
+
+def labels(source=None, **keys):
+    return [fixture.labels() for fixture in fixtures_of(plan_from(source, keys))]
+
+
+def keys_of(**keys):
+    return [fixture.key() for fixture in fixtures_of(plan_from(None, SMALL | keys))]
+
+
+def save_ring(path, radius=2.0):
+    angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    np.savetxt(path, radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+    return path
+
+
+@pytest.mark.parametrize("name", built_in_tournaments())
+def test_built_in_tournaments_can_be_played(name):
+    assert plan_from(name, {}).name == name
+
+
+def test_cases_and_sweeps_multiply_out_in_order(tmp_path):
+    (tmp_path / "grid.toml").write_text(
+        """
+        learners = [{agent = "naive", label = "Baseline"}]
+        adversaries = ["gaussian[sigma=2]"]
+        scenarios = ["circle", {shape = "circle", budget = 7}]
+        seeds = 2
+        budget = 100
+        [sweep]
+        ambient = [3, 5]
+        [[cases]]
+        eps = 0.1
+        [[cases]]
+        eps = 0.2
+        tau = 1e-3
+        """
+    )
+    rows = labels(tmp_path / "grid.toml")
+    assert [(r["scenario"], r["budget"], r["eps"], r["ambient"], r["seed"]) for r in rows] == [
+        (*scenario, eps, ambient, seed)
+        for scenario in [("circle", 100), ("circle[budget=7]", 7)]
+        for eps in (0.1, 0.2)
+        for ambient in (3, 5)
+        for seed in (0, 1)
+    ]
+    assert {(row["learner"], row["strict"]) for row in rows} == {("Baseline", False)}
+    assert plan_from(tmp_path / "grid.toml", {}).swept == ("eps", "tau", "ambient")
+
+
+def test_a_scenario_file_beats_the_defaults_and_paths_follow_their_file(tmp_path):
+    (tmp_path / "shapes").mkdir()
+    ring = save_ring(tmp_path / "shapes" / "my ring.txt")
+    (tmp_path / "shapes" / "fine.toml").write_text('shape = "my ring.txt"\neps = 0.05')
+    text = 'scenarios = ["shapes/fine.toml"]\r\neps = 0.2\r\nambient = 4\r\n'
+    (tmp_path / "windows.toml").write_bytes(text.encode("utf-8-sig"))
+    row = labels(tmp_path / "windows.toml")[0]
+    assert (row["scenario"], row["eps"], row["ambient"]) == ("fine", 0.05, 4)
+    assert shlex.split(row["command"])[:3] == ["sqgame", "play", str(ring)]
+
+
+def test_objects_of_one_name_get_labels_of_their_own_and_no_command():
+    rows = labels(**SMALL | {"learners": [Guess(1), Guess(2)]})
+    assert [(row["learner"], row["command"]) for row in rows] == [("Guess", ""), ("Guess #2", "")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"learner": ["naive"]}, "Did you mean 'learners'"),
+        ({"learners": ["propogation"]}, "Did you mean 'propagation'"),
+        ({"adversaries": [{"agent": "noise", "lable": "x"}]}, "Did you mean 'label'"),
+        ({"scenarios": ["cirlce"]}, "Did you mean 'circle'"),
+        ({"scenarios": [{"shape": "circle", "esp": 0.1}]}, "Did you mean 'eps'"),
+        ({"sweep": {"ambeint": [3]}}, "Did you mean 'ambient'"),
+        ({"sweep": {"eps": [0.1, 5]}}, "In the scenario circle: eps must be below"),
+        ({"sweep": {"eps": [0.1]}, "cases": [{"eps": 0.2}]}, "both in the sweep and in a case"),
+        ({"sweep": {"eps": []}}, "is empty"),
+        ({"sweep": {"budget": range(2000), "channels": range(2000)}}, "over a million"),
+        ({"scenarios": [{"eps": 0.1}]}, "names no shape"),
+        ({"learners": ["naive", "naive"]}, "Two learner entries"),
+        ({"learners": [{"label": "x"}]}, "names no agent"),
+        *(({"seeds": seeds}, "seeds cannot be") for seeds in (0, 2.5, "3", True, 10**30, [])),
+    ],
+)
+def test_a_faulty_description_is_refused(keys, message):
+    with pytest.raises(BadInput, match=message):
+        plan_from(None, SMALL | keys)
+
+
+def test_an_unknown_tournament_points_at_the_nearest():
+    with pytest.raises(BadInput, match="Did you mean 'default'"):
+        plan_from("defualt", {})
+
+
+def test_keys_ignore_labels_order_and_file_names(tmp_path):
+    assert keys_of(learners=[{"agent": "naive", "label": "x"}]) == keys_of()
+    assert keys_of(adversaries=["noise", "exact"]) == keys_of(adversaries=["exact", "noise"])[::-1]
+    first, second = save_ring(tmp_path / "a.txt"), save_ring(tmp_path / "b.txt")
+    assert keys_of(scenarios=[first]) == keys_of(scenarios=[second])
+
+
+def test_keys_follow_everything_that_decides_a_match(tmp_path):
+    (tmp_path / "beside.py").write_text("VALUE = 1")
+    (tmp_path / "mine.py").write_text(AGENT)
+    mine, ring = [f"{tmp_path}/mine.py:Mine"], save_ring(tmp_path / "ring.txt")
+    fixed = {"scenarios": [ring], "reach": 0.5, "tau": 1e-4}
+    found = keys_of(seeds=2) + keys_of(eps=0.1) + keys_of(adversaries=["noise"])
+    found += keys_of(learners=[Guess(1), Guess(2)]) + keys_of(learners=mine) + keys_of(**fixed)
+    (tmp_path / "beside.py").write_text("VALUE = 2")
+    save_ring(ring, radius=2.1)
+    found += keys_of(learners=mine) + keys_of(**fixed)
+    assert len(set(found)) == len(found) == 10

@@ -1,0 +1,198 @@
+import csv
+import json
+import os
+import random
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+import pandas
+import psutil
+import pytest
+import tournament_agents
+from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Meddler, timeless
+
+import sqgame
+from sqgame.running.worker import Worker
+from sqgame.tournaments import runs
+from sqgame.tournaments.plans import entrants_from
+from sqgame.tournaments.store import read_run
+
+SIBLING_AGENT = """
+from sqgame.learners import Propagation
+from neighbour import greet
+
+class Mine(Propagation):
+    def play(self, rules, rng):
+        greet()
+        return super().play(rules, rng)
+"""
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    """A built-in, a file with a sibling, and a class that no other process can import."""
+    folder = tmp_path_factory.mktemp("agents")
+    (folder / "mine.py").write_text(SIBLING_AGENT)
+    (folder / "neighbour.py").write_text("def greet(): print('hello')")
+
+    class Local(Guess):
+        pass
+
+    learners = ["naive", f"{folder}/mine.py:Mine", Local(0.5)]
+    return {"learners": learners, "adversaries": ["noise"], "scenarios": ["circle"], "seeds": 2}
+
+
+@pytest.fixture(scope="module")
+def reference(mixed, tmp_path_factory):
+    return sqgame.tournament(**mixed, jobs=1, out=tmp_path_factory.mktemp("reference"))
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    monkeypatch.setattr(runs, "_report", lambda folder: None)
+
+
+def lines(path):
+    return path.read_text().split() if path.exists() else []
+
+
+def test_rows_load_into_pandas_and_match_the_files(reference):
+    frame = pandas.DataFrame(reference)
+    assert list(frame.reason) == ["within-eps"] * 4 + ["too-far"] * 2
+    assert list(frame.betti[:4]) == ["1,1"] * 4
+    with (reference.folder / "results.csv").open(encoding="utf-8-sig") as file:
+        written = list(csv.DictReader(file))
+    assert [float(row["hausdorff_high"]) for row in written] == list(frame.hausdorff_high)
+    assert list(read_run(reference.folder).views) == [0, 2, 4]
+    assert "naive" in repr(reference)
+    assert (reference.folder / "report.html").exists()
+
+
+def test_a_rows_command_plays_it_again(reference):
+    from typer.testing import CliRunner
+
+    from sqgame.cli.commands import app
+
+    row = reference[1]
+    again = json.loads(CliRunner().invoke(app, [*shlex.split(row["command"])[1:], "--json"]).stdout)
+    assert again["hausdorff"] == [row["hausdorff_low"], row["hausdorff_high"]]
+
+
+def test_two_jobs_give_the_rows_of_one_and_stay_quiet(mixed, reference, capfd):
+    assert timeless(sqgame.tournament(**mixed, jobs=2)) == timeless(reference)
+    printed = capfd.readouterr()
+    assert (printed.out, printed.err.replace("hello", "").strip()) == ("", "")
+
+
+def test_dask_gives_the_same_rows_and_survives_a_segfault(mixed, reference):
+    distributed = pytest.importorskip("distributed")
+    before = set(psutil.Process().children(recursive=True))
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        keys = mixed | {"learners": [*mixed["learners"], FaultyLearner("segfault")], "seeds": [1]}
+        *healthy, faulty = sqgame.tournament(**keys, scheduler=cluster.scheduler_address)
+        assert set(psutil.Process().children(recursive=True)) <= before
+    assert timeless(healthy) == timeless(reference[1::2])
+    assert (faulty["reason"], faulty["message"]) == ("crash", "The learner was killed by SIGSEGV.")
+
+
+def test_each_fault_costs_its_own_match_and_is_charged_to_its_agent():
+    keys = {"scenarios": ["circle"], "seeds": 1, "jobs": 1, "timeout": 2, "memory": 0.1}
+    faults = [FaultyLearner(fault) for fault in ("loop", "exit", "hog", "raise")]
+    before = set(psutil.Process().children(recursive=True))
+    learners = [Guess(1), *faults, Meddler, Guess(1.0)]
+    rows = sqgame.tournament(learners=learners, adversaries=["noise"], **keys)
+    first, looped, exited, hogged, raised, _, last = timeless(rows)
+    assert looped["reason"] == "timeout"
+    for row, words in [(exited, "exit status 0"), (hogged, "0.1 GB"), (raised, "two arguments")]:
+        assert row["reason"] == "crash" and words in row["message"]
+    assert first["reason"] == "too-far" and first == last | {"learner": "Guess"}
+    (row,) = sqgame.tournament(learners=[Guess], adversaries=[FaultyAdversary("exit")], **keys)
+    assert (row["outcome"], row["reason"]) == ("void", "adversary-crash")
+    assert set(psutil.Process().children(recursive=True)) <= before
+
+
+def test_an_extended_tournament_plays_only_what_is_new(tmp_path, no_report):
+    log = tmp_path / "log"
+    keys = {"adversaries": ["exact"], "scenarios": ["circle"], "jobs": 1, "out": tmp_path}
+    first = sqgame.tournament(learners=[Logged(str(log))], seeds=[1], **keys)
+    twins = [{"agent": Logged(str(log)), "label": label} for label in "ab"]
+    second = sqgame.tournament(learners=twins, seeds=2, **keys)
+    assert len(lines(log)) == 2 and len(second) == 4
+    assert second[1] == first[0] | {"learner": "a"}
+
+
+RUN = """
+import sys, sqgame
+from sqgame.tournaments import runs
+runs._report = lambda folder: None
+sqgame.tournament(sys.argv[1], out=sys.argv[2], jobs=1)
+"""
+
+
+def test_an_interrupted_run_resumes_and_replays_no_finished_match(tmp_path, no_report):
+    log, source, out = tmp_path / "log", tmp_path / "slow.toml", tmp_path / "out"
+    learner = f"{Path(tournament_agents.__file__)}:Logged[log='log',pause=0.05]"
+    source.write_text(f'learners=["{learner}"]\nadversaries=["noise"]\nshape="circle"\nseeds=20')
+    finished = {}
+    for stop in (signal.SIGINT, signal.SIGKILL):
+        begun = len(lines(log))
+        command = [sys.executable, "-c", RUN, source, out]
+        with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as run:
+            while len(lines(log)) < begun + 4 and run.poll() is None:
+                time.sleep(0.01)
+            time.sleep(random.Random(stop).uniform(0, 0.05))
+            os.kill(run.pid, stop)
+            # The workers share this pipe, so it closes only when they too have gone.
+            said = run.communicate(timeout=60)[1]
+        assert (b"matches kept" in said) == (stop == signal.SIGINT)
+        finished |= {row["seed"]: row for row in read_run(out).rows}
+    assert 2 < len(finished) < 20
+    begun = len(lines(log))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path)
+        rows = sqgame.tournament(source, out=out, jobs=1)
+    assert len(lines(log)) == begun + 20 - len(finished)
+    assert [row["seed"] for row in rows] == list(range(20))
+    assert all(rows[seed] == row for seed, row in finished.items())
+
+
+@pytest.mark.parametrize(
+    "keys", [{"jobs": 0}, {"jobs": 1.5}, {"jobs": 2, "scheduler": "x"}, {"learners": ["nave"]}]
+)
+def test_bad_arguments_are_refused_before_the_folder_is_made(keys, tmp_path):
+    with pytest.raises(sqgame.BadInput):
+        sqgame.tournament(out=tmp_path / "out", **keys)
+    assert not (tmp_path / "out").exists()
+
+
+IMPORTED_AGENT = """
+from sqgame.learners import Naive
+from its_sibling import SOURCE
+
+class Mine(Naive):
+    source = SOURCE
+"""
+
+
+def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(tmp_path, monkeypatch):
+    (tmp_path / "mine_by_import.py").write_text(IMPORTED_AGENT)
+    (tmp_path / "its_sibling.py").write_text("SOURCE = 'as planned'")
+    monkeypatch.syspath_prepend(tmp_path)
+    (entrant,) = entrants_from([import_module("mine_by_import").Mine], "learner")
+    (tmp_path / "mine_by_import.py").unlink()
+    (tmp_path / "its_sibling.py").write_text("raise RuntimeError('edited since')")
+    with Worker() as worker:
+        assert worker.call(lambda agent: agent.fresh().source, entrant.agent) == "as planned"
