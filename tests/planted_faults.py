@@ -80,6 +80,3 @@ class MergesAcrossNecks(Sound):
                 return None
         self.seen.append(point)
         return (yield from project(point, rules))
-
-
-FAULTS = [LongStep, UniformDensity, ThreeDimensions, TrustsMass, MergesAcrossNecks]

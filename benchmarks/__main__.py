@@ -1,0 +1,25 @@
+"""Run the speed and memory benchmarks: `python -m benchmarks [NAME ...]`.
+
+The long runs that count wins (reliability, planted_faults) are run by name.
+"""
+
+import os
+import subprocess
+import sys
+
+RATIOS = [
+    "ball_means",
+    "box_means",
+    "triangulation",
+    "recovery",
+    "match_costs",
+    "query_counts",
+    "mesh_loading",
+    "tournaments",
+]
+
+# Each in its own process, so that no benchmark warms or burdens another.
+for name in sys.argv[1:] or RATIOS:
+    print(f"\n== {name}", flush=True)
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True, env=environment)
