@@ -20,8 +20,10 @@ Marks = Mapping[str, Mark]
 Cases = Mapping[str, Sequence[Row]]
 T = TypeVar("T", float, tuple[int, float])
 
-# More columns than this are set in several blocks, one under the other.
-MATRIX_COLUMNS = 8
+# In inches, enough for the counts. Columns that do not fit go in further blocks below.
+NARROWEST_CELL = 0.7
+# A matrix with more cells would fill several pages, and is left to its table.
+MATRIX_CELLS = 600
 # A strip shows this many order statistics at most: more would only overprint.
 STRIP_DOTS = 40
 # A staircase is drawn through this many of its steps at most.
@@ -33,13 +35,15 @@ _RATE_COLOURS = LinearSegmentedColormap.from_list(
 )
 
 
-def win_matrix(rows: Sequence[Row], learners: Sequence[str], column: str) -> Figure:
-    """Each learner's win rate under each value of `column`."""
+def win_matrix(rows: Sequence[Row], learners: Sequence[str], column: str) -> Figure | None:
+    """Each learner's win rate under each value of `column`, unless there are too many to read."""
     groups = list(by(rows, column).items())
-    blocks = math.ceil(len(groups) / MATRIX_COLUMNS)
-    across = math.ceil(len(groups) / blocks)
-    names = [label(name, 26) for name in learners]
+    if len(groups) * len(learners) > MATRIX_CELLS:
+        return None
+    names = [label(name) for name in learners]
     margin = 0.15 + 0.075 * max(map(len, names))
+    blocks = math.ceil(len(groups) / ((WIDTH - margin) // NARROWEST_CELL))
+    across = math.ceil(len(groups) / blocks)
     cell = min((WIDTH - margin) / across, 1.25)
     titles = [text.wrapped(label(name), int(cell / 0.068)) for name, _ in groups]
     head = 0.35 + 0.33 * max(title.count("\n") + 1 for title in titles)

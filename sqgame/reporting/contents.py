@@ -104,12 +104,8 @@ def _figures(
     )
     if len(by(rows, "scenario")) > 1:
         figure = charts.win_matrix(rows, learners, "scenario")
-        yield "wins-by-scenario", figure, "The same matches, by scenario."
-    cases = grouped(rows, lambda row: case_name(row, swept))
-    pooled = ""
-    if swept and len(cases) > MOST_CASES:
-        cases = by(rows, "scenario")
-        pooled = " Each scenario's swept settings are pooled."
+        yield "wins-by-scenario", figure, "Win rate of each learner in each scenario."
+    cases, pooled = _cases(rows, swept)
     yield (
         "queries-against-floor",
         charts.queries_against_floor(cases, marks),
@@ -141,3 +137,13 @@ def _figures(
     if apart:
         figure = charts.win_matrix(apart, _ranked_names(apart), "adversary")
         yield "non-strict-win-matrix", figure, "Win rate against each non-strict adversary."
+
+
+def _cases(rows: Sequence[Row], swept: Sequence[str]) -> tuple[charts.Cases, str]:
+    """The rows by case, pooled as far as a figure needs, and a sentence that says how far."""
+    if len(by(rows, "scenario")) > 2 * MOST_CASES:
+        return {"all scenarios": rows}, " The scenarios are pooled."
+    cases = grouped(rows, lambda row: case_name(row, swept))
+    if swept and len(cases) > MOST_CASES:
+        return by(rows, "scenario"), " Each scenario's swept settings are pooled."
+    return cases, ""

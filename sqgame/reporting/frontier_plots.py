@@ -75,9 +75,9 @@ def _eps_tau(axes: Axes, data: Frontier, marks: Marks) -> None:
     left, right = axes.get_xlim()
     # The floor's nearest stretch is enough: all of it could lie many decades below.
     nearest = max((eps for tau, eps in floor if left <= tau <= right), default=min(asked))
-    log_axis(axes.yaxis, [*asked, min(nearest, *asked) / 10])
+    log_axis(axes.yaxis, [*asked, min(nearest, *asked) / 10, 3 * max(asked)])
     if floor:
-        handles.append(_floor(axes, floor, "swapper's floor: no learner wins below"))
+        handles.append(_floor(axes, floor, "swapper's floor"))
     _key(axes, handles)
     axes.set(xlabel="largest τ at which every match was won", ylabel="ε")
     axes.set_title(f"{label(data['scenario'], 24)}, d = {data['d']}")
@@ -131,6 +131,13 @@ def _floor(axes: Axes, points: Sequence[tuple[float, float]], name: str) -> Line
 def _key(axes: Axes, handles: Sequence[Line2D]) -> None:
     """A legend inside the axes. It holds no user's text, so it may hold mathematics."""
     if handles:
-        legend = axes.legend(handles=handles, fontsize=7, handlelength=1.6, labelspacing=0.3)
+        legend = axes.legend(
+            handles=handles,
+            fontsize=7,
+            handlelength=1.6,
+            labelspacing=0.3,
+            frameon=True,
+            edgecolor="none",
+        )
         for entry in legend.get_texts():
             entry.set_parse_math(True)

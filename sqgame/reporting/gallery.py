@@ -49,7 +49,7 @@ def _packed(row: Row, view: Mapping[str, NDArray[Any]], swept: Sequence[str]) ->
         text.counted(row["queries"], "query", "queries"),
         text.counted(row["vertices"], "vertex", "vertices"),
         f"Betti numbers {row['betti']}" if row["betti"] else "",
-        SHOWN_NOTES[Shown(view["shown"])],
+        SHOWN_NOTES[Shown(int(view["shown"]))],
         "drawn coarser" if view["coarse"] else "",
     ]
     top = scale_top(row["hausdorff_high"] / row["eps"])

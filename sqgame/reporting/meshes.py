@@ -77,16 +77,16 @@ def coarsened(mesh: Mesh, limit: int) -> tuple[Mesh, Ints]:
     cell = max(cell, 1 / limit)
     while count > limit:
         cell *= max((count / limit) ** (1 / (corners - 1)), _WIDENING)
-        cluster = _row_numbers(np.floor(mesh.vertices / cell + _GRID_SHIFT))
+        cluster = row_numbers(np.floor(mesh.vertices / cell + _GRID_SHIFT))
         merged = np.sort(cluster[mesh.simplices], axis=1)
         whole = np.flatnonzero((np.diff(merged, axis=1) > 0).all(axis=1))
-        kept = whole[np.unique(_row_numbers(merged[whole]), return_index=True)[1]]
+        kept = whole[np.unique(row_numbers(merged[whole]), return_index=True)[1]]
         count = len(kept)
     sums = np.stack([np.bincount(cluster, column) for column in mesh.vertices.T], axis=1)
     return _without_spare_vertices(sums / np.bincount(cluster)[:, None], merged[kept]), kept
 
 
-def _row_numbers(table: Floats | Ints) -> Ints:
+def row_numbers(table: Floats | Ints) -> Ints:
     """A number for each distinct row: `np.unique(axis=0)`, several times faster."""
     order = np.lexsort(table.T)
     ordered = table[order]

@@ -17,6 +17,8 @@ from .style import ALARM, ERROR_COLOURS
 
 # 3D views get what the figures and losses leave of this. With plotly's 5 MB that is under 15 MB.
 CONTENT_BYTES = 8_500_000
+# Nobody reads a longer table on a page. Its files hold every line.
+TABLE_LINES = 500
 
 
 def page(
@@ -53,6 +55,7 @@ def page(
         count={key: len(by(rows, key)) for key in ("learner", "adversary", "scenario", "seed")},
         contents=contents,
         drawings=drawings,
+        table_lines=TABLE_LINES,
         sweeps=[n for n in contents.figures if n.startswith("sweep-")],
         losses=Markup(losses),
         viewer={"views": shown, "colours": ERROR_COLOURS, "alarm": ALARM},

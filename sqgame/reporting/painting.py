@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..geometry import Floats
-from .meshes import Mesh
+from .meshes import Mesh, row_numbers
 
 _LIGHT = np.array([-0.4, 0.55, 0.733])
 _HALFWAY = np.array([-0.215, 0.295, 0.931])  # between the light and the eye
@@ -40,6 +40,8 @@ def faces_of(mesh: Mesh, colours: Floats, radius: float, outlined: bool = False)
     else:
         corners = mesh.vertices[mesh.simplices[:, [0, 1, 2, 2]]]
         normals = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        if not outlined:
+            normals = _unit(_blended(mesh, normals).sum(axis=1))
     fills = _lit(colours, normals)
     # An edge in the face's own colour hides the seams of antialiasing.
     edges = fills * _OUTLINE if outlined else fills
@@ -95,7 +97,7 @@ def _tubes(mesh: Mesh, colours: Floats, radius: float) -> tuple[Floats, Floats, 
     shares = ((place[:, None] + np.arange(2)) / counts[source, None])[:, :, None]
     ends, tangents = (
         (1 - shares) * pair[source, :1] + shares * pair[source, 1:]
-        for pair in (segments, _end_tangents(mesh))
+        for pair in (segments, _blended(mesh, _unit(segments[:, 1] - segments[:, 0])))
     )
     side = _unit(np.cross(tangents, [0, 0, 1]))
     front = _unit(np.cross(side, tangents))
@@ -112,13 +114,14 @@ def _tubes(mesh: Mesh, colours: Floats, radius: float) -> tuple[Floats, Floats, 
     return corners, _unit(quads(spokes).sum(axis=1)), shaded.reshape(-1, 3)
 
 
-def _end_tangents(mesh: Mesh) -> Floats:
-    """(S, 2, 3) each segment's direction, bent at either end toward those that it meets."""
-    along = _unit(np.diff(mesh.vertices[mesh.simplices], axis=1)[:, 0])
-    # Summing outer products averages the lines at a vertex whichever way each segment runs.
+def _blended(mesh: Mesh, directions: Floats) -> Floats:
+    """(S, k + 1, 3) each simplex's direction, bent at each corner toward those that it meets."""
+    # Corners that coincide are one, though they belong to different patches.
+    corners = row_numbers(mesh.vertices.round(6))[mesh.simplices]
+    # Summing outer products averages the lines at a corner whichever way each one points.
     lines = np.zeros((len(mesh.vertices), 3, 3))
-    np.add.at(lines, mesh.simplices, (along[:, :, None] * along[:, None])[:, None])
-    return _unit(np.einsum("seij,sj->sei", lines[mesh.simplices], along))
+    np.add.at(lines, corners, (directions[:, :, None] * directions[:, None])[:, None])
+    return _unit(np.einsum("scij,sj->sci", lines[corners], directions))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -111,7 +111,8 @@ def _tube_radius(scene: Scene) -> float:
 
 def _paint_estimate(axes: Axes, scene: Scene, drawn: Drawn, ratio: float) -> None:
     """Behind an estimate over ε away lies a pale truth, which shows through its holes."""
-    colours = ERROR_MAP(drawn.errors / scale_top(ratio))[:, :3]
+    shares = np.where(drawn.errors > 1, 2, np.fmin(drawn.errors / scale_top(ratio), 1))
+    colours = ERROR_MAP(shares)[:, :3]
     radius = _tube_radius(scene)
     ghost = [] if ratio <= 1 else [faces_of(scene.truth, _GHOST, radius / 3)]
     if drawn.mesh.simplices.shape[1] == 1:

@@ -138,7 +138,8 @@ def log_axis(axis: Axis, values: Iterable[float], margin: float = 0.06) -> None:
     logs = [math.log10(value) for value in values if 0 < value < math.inf] or [0.0]
     pad = max(margin * (max(logs) - min(logs)), 0.1, (0.8 - max(logs) + min(logs)) / 2)
     low, high = max(min(logs) - pad, -100), min(max(logs) + pad, 100)
-    axis.axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": (10**low, 10**high)})
+    name = "x" if axis is axis.axes.xaxis else "y"
+    axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (10**low, 10**high)})
     steps = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 2.2 else (1,)
     axis.set_major_locator(LogLocator(subs=steps, numticks=8))
     axis.set_minor_locator(NullLocator())

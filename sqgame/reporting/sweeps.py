@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 from .rates import Tally
 from .rows import SYMBOLS, Row, by, error_ratios, setting_text, won
@@ -20,7 +20,9 @@ SCENARIO_ROWS = 4
 AXIS_LETTERS = 18
 # Values that span this factor go on a logarithmic axis.
 LOG_SPAN = 4
-NUDGE = 2.5  # points
+NUDGE = 0.035  # inches
+# With more values than this, markers and whiskers would hide the lines.
+MARKED_VALUES = 25
 
 Spread = tuple[float, float, float]  # low, middle, high
 _NO_VALUE = (np.nan, np.nan, np.nan)
@@ -56,7 +58,8 @@ def _row(panels: Sequence[Axes], rows: Sequence[Row], key: str, marks: Mapping[s
     wins.yaxis.set_major_formatter(PercentFormatter(1))
 
     floors = [min(row["floor"] or 0 for row in groups[value]) or np.nan for value in places]
-    queries.plot(list(cells), floors, "--", marker=".", color=MUTED, linewidth=1)
+    dot = "." if len(cells) <= MARKED_VALUES else ""
+    queries.plot(list(cells), floors, "--", marker=dot, color=MUTED, linewidth=1)
     spent = _curves(queries, cells, marks, lambda own: _range([r["queries"] for r in won(own)]))
     log_axis(queries.yaxis, [*spent, *floors])
     queries.set_ylabel("queries in a win")
@@ -72,8 +75,9 @@ def _row(panels: Sequence[Axes], rows: Sequence[Row], key: str, marks: Mapping[s
 def _setting_axis(axes: Axes, key: str, values: Sequence[Any]) -> dict[Any, float]:
     """Set up the horizontal axis, and return each value's place on it, from left to right."""
     axes.set_xlabel(SYMBOLS.get(key, key))
-    if not all(isinstance(value, int | float) and np.isfinite(value) for value in values):
-        axes.set_xticks(range(len(values)), [label(setting_text(v), 14) for v in values])
+    if not all(isinstance(value, int | float) for value in values):
+        named = range(0, len(values), 1 + len(values) // 12)
+        axes.set_xticks(named, [label(setting_text(values[i]), 14) for i in named])
         axes.set_xlim(-0.5, len(values) - 0.5)
         axes.tick_params(axis="x", labelrotation=90 if len(values) > 2 else 0)
         return {value: place for place, value in enumerate(values)}
@@ -104,10 +108,12 @@ def _curves(
         low, middle, high = np.transpose([measure(c.get(learner, [])) for c in cells.values()])
         # Learners often agree exactly, so each is nudged sideways to stay in sight.
         nudge = min(NUDGE, 4 * NUDGE / len(marks)) * (place - (len(marks) - 1) / 2)
-        shifted = offset_copy(axes.transData, axes.get_figure(), x=nudge, units="points")
-        pen = {"color": mark.colour, "transform": shifted}
-        axes.vlines(list(cells), low, high, linewidth=0.8, alpha=0.6, **pen)
-        axes.plot(list(cells), middle, marker=mark.marker, mec="w", mew=0.4, linewidth=1.1, **pen)
+        shifted = axes.transData + ScaledTranslation(nudge, 0, axes.figure.dpi_scale_trans)
+        pen: dict[str, Any] = {"color": mark.colour, "transform": shifted}
+        marker = mark.marker if len(cells) <= MARKED_VALUES else ""
+        if marker:
+            axes.vlines(list(cells), low, high, linewidth=0.8, alpha=0.6, **pen)
+        axes.plot(list(cells), middle, marker=marker, mec="w", mew=0.4, linewidth=1.1, **pen)
         drawn += [*low, *high]
     return drawn
 

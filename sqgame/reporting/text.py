@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -21,8 +22,6 @@ _LATEX = str.maketrans(
         # After a row's \\ or a rule, these two would be read as its options.
         "[": "{[}",
         "*": "{*}",
-        # These form ligatures with their neighbours.
-        "-": "-{}",
         "`": r"\textasciigrave{}",
         "–": "--",
         "×": r"$\times$",
@@ -57,7 +56,8 @@ def wrapped(name: str, width: int) -> str:
 
 def latex(text: str) -> str:
     """LaTeX source that prints `text`."""
-    return printable(text).translate(_LATEX)
+    # Two hyphens would join into a dash.
+    return "-{}".join(part.translate(_LATEX) for part in re.split("-(?=-)", printable(text)))
 
 
 def encoded(text: str) -> bytes:

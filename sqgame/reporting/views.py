@@ -27,7 +27,7 @@ def view_of(result: Result) -> dict[str, NDArray[Any]]:
     drawn = scene.estimate
     if drawn is None:
         return {}
-    view = {
+    view: dict[str, NDArray[Any] | None] = {
         "vertices": drawn.mesh.vertices.astype(np.float32),
         "simplices": drawn.mesh.simplices.astype(np.uint16),
         "errors": np.fmin(drawn.errors, np.finfo(np.float32).max).astype(np.float32),

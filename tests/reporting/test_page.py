@@ -14,6 +14,7 @@ from sqgame.game.result import OUTCOMES
 from sqgame.reporting.contents import contents_of
 from sqgame.reporting.defeats import MEANINGS
 from sqgame.reporting.files import replace_exports
+from sqgame.reporting.page import page
 from sqgame.reporting.views import view_of
 from sqgame.tournaments.rows import COLUMNS, Played
 from sqgame.tournaments.store import open_store
@@ -86,6 +87,13 @@ def test_a_run_of_voids_against_a_non_strict_adversary_says_both():
     assert "Only non-strict adversaries played" in html and "No match was decided" in html
 
 
+def test_a_sweep_of_thousands_of_values_makes_a_small_page_and_a_whole_table():
+    rows = [row(eps=0.1 + i / 1e4) for i in range(3000)]
+    contents = contents_of(rows, ["eps"])
+    assert len(contents.tables["cases"].lines) == 3000
+    assert len(page("trial", rows, 3000, ["eps"], {}, contents)) < 500_000
+
+
 def test_every_reason_is_explained():
     assert MEANINGS.keys() == OUTCOMES.keys() - {"within-eps"}
 
@@ -113,9 +121,9 @@ def tab():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 800, "height": 700})
-        page.set_default_timeout(120_000)
-        yield page
+        opened = browser.new_page(viewport={"width": 800, "height": 700})
+        opened.set_default_timeout(120_000)
+        yield opened
         browser.close()
 
 
@@ -154,6 +162,9 @@ def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path):
     whole = coloured_share(tab)
     tab.fill("#view-round", "6")
     assert 0 < coloured_share(tab) < whole / 2
+    tab.click("#view-play")
+    last = tab.get_attribute("#view-round", "max")
+    tab.get_by_text(f"round {last} of {last}").wait_for()
     tab.check("#view-truth")
     for index in (1, 2):
         tab.select_option("#view-choice", index=index)
