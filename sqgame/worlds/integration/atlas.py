@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats
 from ..world import World
-from .cells import Cells, joined, whole_patches
+from .cells import Cells, joined, resolving, tiling
 from .features import features_of
 from .integrand import CHUNK
 from .lines import ORDER
@@ -21,8 +21,6 @@ from .surrogates import Surrogates, fit_surrogates
 ACROSS = {1: 12, 2: 6, 3: 4}
 # Cells are no wider than half the reach, unless that would take more than this many.
 PLENTY = 4_000
-# Parameters closer than this are lost in floats.
-FINEST = 1e-13
 # Halving a cell gains a digit even across a kink, so more would be chasing rounding errors.
 MOST_HALVINGS = 6
 KEPT_BYTES = 400e6
@@ -43,9 +41,9 @@ class Atlas:
     def __init__(self, world: World) -> None:
         plenty = (world.background.volume / PLENTY) ** (1 / world.d)
         side = max(world.background.reach / (2 if world.d < 3 else 1), plenty)
-        cells = _no_wider(world, min(side, world.diameter / ACROSS[world.d]))
+        cells = tiling(world, min(side, world.diameter / ACROSS[world.d]))
         self.edge_cells = 8 * len(cells.patch) ** (1 - 1 / world.d)  # that a long edge might cut
-        cells = _resolving_features(world, cells)
+        cells = resolving(world, cells, features_of(world))
         centres = cells.centres(world)
         order = KDTree(centres).indices
         self.cells, self.centres = cells.take(order), centres[order]
@@ -88,28 +86,3 @@ def atlas_of(world: World) -> Atlas:
     if world not in _known:
         _known[world] = Atlas(world)
     return _known[world]
-
-
-def _no_wider(world: World, side: float) -> Cells:
-    done, cells = [], whole_patches(world)
-    while len(cells.patch):
-        counts = np.maximum(np.ceil(cells.sides / side - 1e-9), 1)
-        # Bounds tighten as cells shrink, so a wide cell is first cut into a few.
-        wide = counts.max(axis=1) > 8
-        counts[wide] = np.ceil(4 * counts[wide] / counts[wide].max(axis=1, keepdims=True))
-        counts = counts.astype(int)
-        done.append(cells.take(~wide).divided(counts[~wide]))
-        cells = cells.take(wide).divided(counts[wide]).measured(world)
-    return joined(done).measured(world)
-
-
-def _resolving_features(world: World, cells: Cells) -> Cells:
-    for features in features_of(world):
-        done = []
-        while len(cells.patch):
-            coarse = (cells.sides.max(axis=1) > features.width) & (cells.size.min(axis=1) > FINEST)
-            coarse &= features.near(cells.centres(world), cells.radii) > 0
-            done.append(cells.take(~coarse))
-            cells = cells.take(coarse).halved().measured(world)
-        cells = joined(done)
-    return cells

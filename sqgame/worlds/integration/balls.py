@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from ...geometry import Ball, Bools, Floats
+from ...geometry import Ball, Floats
 from ..world import World
-from .discs import Discs, Nodes, centres_and_radii, lay_rule
+from .discs import Discs, Nodes, lay_rule
 from .integrand import CHUNK, Group, Integrand, Meter
 from .ladder import Ladder, Rung
 from .rules import BallRule, ball_rule
 
 # A rule's error on a kink or a jump stays below this multiple of the misfit.
-ERROR_PER_MISFIT = 1.0
+ERROR_PER_MISFIT = 0.85
 # Values are judged this many at a time, which fit the processor's cache.
 GATHERED = 40_000
 
@@ -25,6 +25,10 @@ class Task(NamedTuple):
     integrand: Integrand
 
 
+Gathered: TypeAlias = tuple[Task, int, Floats]
+"""A task, its row of the nodes, and its (m, k) values there."""
+
+
 class Outcome(NamedTuple):
     task: Task
     means: Floats | None  # None where the error may be too large
@@ -33,14 +37,13 @@ class Outcome(NamedTuple):
 
 def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
     """The means that the rules settle, by index. No ball is wider than half the reach."""
-    centres, radii = centres_and_radii([cast(Ball, group.region) for group in groups])
-    feet = world.nearest(centres)
-    flat = radii**2 - ((centres - feet.points) ** 2).sum(axis=1)
-    discs = Discs(centres, radii, feet, np.sqrt(np.maximum(flat, 0)))
+    discs = Discs.of(world, [cast(Ball, group.region) for group in groups])
     ladder = Ladder(world, discs, tau)
     found: dict[int, Floats] = {}
     waiting: defaultdict[Rung, list[Task]] = defaultdict(list)
-    for disc, (group, meets) in enumerate(zip(groups, (flat > 0).tolist(), strict=True)):
+    for disc, (group, meets) in enumerate(
+        zip(groups, (discs.flat_radii > 0).tolist(), strict=True)
+    ):
         for index, integrand in group.members.items():
             if not meets:
                 found[index] = np.zeros(integrand.width())
@@ -70,18 +73,17 @@ def _attempt(
         nodes = lay_rule(world, discs.take(used[first : first + step]), rule, tolerance)
         start, stop = np.searchsorted(rows, [first, first + step])
         usable = (nodes.error < tolerance).tolist()
-        gathered, size = [], 0
+        by_width: defaultdict[int, list[Gathered]] = defaultdict(list)
         for task, row in zip(tasks[start:stop], (rows[start:stop] - first).tolist(), strict=True):
             values = _values(task.integrand, nodes.points[row]) if usable[row] else None
             if values is None:
                 yield Outcome(task, None, False)
                 continue
+            gathered = by_width[values.shape[1]]
             gathered.append((task, row, values))
-            size += values.size
-            if size > GATHERED:
-                yield from _judged(gathered, nodes, rule, tolerance)
-                gathered, size = [], 0
-        if gathered:
+            if len(gathered) * values.size > GATHERED:
+                yield from _judged(by_width.pop(values.shape[1]), nodes, rule, tolerance)
+        for gathered in by_width.values():
             yield from _judged(gathered, nodes, rule, tolerance)
 
 
@@ -97,23 +99,21 @@ def _values(integrand: Integrand, points: Floats) -> Floats | None:
 
 
 def _judged(
-    gathered: list[tuple[Task, int, Floats]], nodes: Nodes, rule: BallRule, tolerance: float
+    gathered: list[Gathered], nodes: Nodes, rule: BallRule, tolerance: float
 ) -> Iterator[Outcome]:
     tasks, rows, blocks = zip(*gathered, strict=True)
-    widths = np.array([block.shape[1] for block in blocks])
-    ends = np.cumsum(widths)
-    owners = np.repeat(rows, widths)
-    values = np.concatenate(blocks, axis=1) if len(blocks) > 1 else blocks[0]
-    sums, errors = np.empty((2, len(owners)))
-    step = 2 * GATHERED // len(values) + 1
-    for first in range(0, len(owners), step):
-        part = slice(first, first + step)
-        sums[part] = np.einsum("km,mk->k", nodes.weights[owners[part]], values[:, part])
-        errors[part] = rule.misfit(nodes.density[owners[part]].T * values[:, part])
-    errors = ERROR_PER_MISFIT * errors + nodes.error[owners]
-    good: Bools = np.logical_and.reduceat(errors <= tolerance, ends - widths)
-    constant = np.logical_and.reduceat((values == values[0]).all(axis=0), ends - widths)
-    for task, end, width, ok, same in zip(
-        tasks, ends.tolist(), widths.tolist(), good.tolist(), constant.tolist(), strict=True
+    values = np.array(blocks) if len(blocks) > 1 else blocks[0][None]
+    density, weights, error = (part.take(rows, axis=0) for part in nodes[1:])
+    step = 2 * GATHERED // len(rule.nodes) + 1
+    misfits = [
+        rule.misfit(density[:, :, None] * values[:, :, first : first + step]).max(axis=1)
+        for first in range(0, values.shape[2], step)
+    ]
+    error += ERROR_PER_MISFIT * np.max(misfits, axis=0)
+    constant = (values[:, 0] == values[:, -1]).all(axis=1)
+    constant[constant] = (values[constant] == values[constant, :1]).all(axis=(1, 2))
+    sums = (weights[:, None] @ values)[:, 0]
+    for task, means, good, same in zip(
+        tasks, sums, (error <= tolerance).tolist(), constant.tolist(), strict=True
     ):
-        yield Outcome(task, sums[end - width : end] if ok else None, same)
+        yield Outcome(task, means if good else None, same)

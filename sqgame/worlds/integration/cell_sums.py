@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Floats, Ints, Region
-from ..world import World
-from .cells import Cells
+from .cells import Cells, Chart
 from .cutting import CELL, CUT, INSIDE, PIECE, WEIGHT
 from .integrand import CHUNK, Meter
 from .rules import CUBE_DEGREE, CUBE_TICKS, cube_rule, polynomials
 from .surrogates import Knife, fit_surrogates, segment_nodes
 
-# A rule's error on a kink or a jump stays below this multiple of the misfit.
-ERROR_PER_MISFIT = 1.0
+# A rule's error on a kink or a jump stays below this multiple of the misfit. The worst case
+# is a jump along an axis.
+ERROR_PER_MISFIT = 5.0
 
 
 class Sums(NamedTuple):
@@ -27,12 +27,11 @@ class Sums(NamedTuple):
 
 
 class Summer:
-    """Sums one integrand over cells of one world."""
+    """Sums one integrand over cells of a chart. With no knife, all cells lie in its region."""
 
-    def __init__(self, world: World, meter: Meter, tolerance: float) -> None:
-        self.world, self.meter = world, meter
+    def __init__(self, chart: Chart, meter: Meter, knife: Knife | None) -> None:
+        self.chart, self.meter, self._knife = chart, meter, knife
         self.region: Region | None = meter.integrand.within
-        self._knife = None if self.region is None else Knife(world, self.region, tolerance)
 
     def sums(self, cells: Cells, allowed: float) -> Iterator[Sums]:
         """Each cell that meets the region, once. Cutting one may add an error of `allowed`."""
@@ -40,10 +39,10 @@ class Summer:
         if self.region is None or self._knife is None:
             yield from self._whole(cells, rows)
             return
-        depth = -self.region.signed_distance(cells.centres(self.world))
+        depth = -self.region.signed_distance(cells.centres(self.chart))
         yield from self._whole(cells, rows[depth > cells.radii])
         rows = rows[np.abs(depth) <= cells.radii]
-        step = max(1, CHUNK // (8 * CUBE_TICKS**self.world.d * self.world.n))
+        step = max(1, CHUNK // (8 * CUBE_TICKS**self.chart.d * self.chart.n))
         for first in range(0, len(rows), step):
             yield from self._straddling(self._knife, cells, rows[first : first + step], allowed)
 
@@ -59,20 +58,17 @@ class Summer:
         return values
 
     def _whole(self, cells: Cells, rows: Ints) -> Iterator[Sums]:
-        rule = cube_rule(self.world.d)
+        rule = cube_rule(self.chart.d)
         while len(rows):
             some, rows = np.split(rows, [max(1, self.meter.batch() // len(rule.nodes))])
-            points, density = cells.take(some).evaluate(self.world, rule.nodes)
-            values = self.values(points.reshape(-1, self.world.n)).reshape(*density.shape, -1)
-            values = (values * density[:, :, None]).transpose(1, 0, 2).reshape(len(rule.nodes), -1)
-            errors = ERROR_PER_MISFIT * rule.misfit(values)
-            yield Sums(
-                some, (rule.weights @ values).reshape(len(some), -1), errors.reshape(len(some), -1)
-            )
+            points, density = cells.take(some).evaluate(self.chart, rule.nodes)
+            values = self.values(points.reshape(-1, self.chart.n)).reshape(*density.shape, -1)
+            values = values * density[:, :, None]
+            yield Sums(some, rule.weights @ values, ERROR_PER_MISFIT * rule.misfit(values))
 
     def _straddling(self, knife: Knife, cells: Cells, rows: Ints, allowed: float) -> Iterator[Sums]:
         near = cells.take(rows)
-        cut = knife.cut(fit_surrogates(self.world, near), np.arange(len(rows)), allowed)
+        cut = knife.cut(fit_surrogates(self.chart, near), np.arange(len(rows)), allowed)
         yield from self._whole(cells, rows[cut.sides == INSIDE])
         owners = cut.segments[:, CELL].astype(int)
         waiting = np.flatnonzero(cut.sides == CUT)
@@ -108,9 +104,9 @@ class Summer:
                 edges[count:],
             )
             owners = some[:, CELL].astype(int)
-            nodes = segment_nodes(some, self.world.d, ticks)
-            points, density = cells.take(owners).evaluate(self.world, nodes)
-            values = self.values(points.reshape(-1, self.world.n)) * density.reshape(-1, 1)
+            nodes = segment_nodes(some, self.chart.d, ticks)
+            points, density = cells.take(owners).evaluate(self.chart, nodes)
+            values = self.values(points.reshape(-1, self.chart.n)) * density.reshape(-1, 1)
             weights = (some[:, WEIGHT, None] * shares).ravel()
             root = np.sqrt(np.abs(weights))[:, None]
             basis = root * polynomials(2 * nodes.reshape(len(weights), -1) - 1, CUBE_DEGREE)

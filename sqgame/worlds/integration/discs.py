@@ -4,21 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Ball, Floats, Ints
+from ...geometry import Ball, Floats, Ints, Region
 from ..world import Feet, World
 from .rules import BALL_VOLUME, BallRule
 
-# Each step towards the edge gains two digits or more.
-EDGE_STEPS = 8
+# Each step towards the edge gains a digit or more.
+EDGE_STEPS = 12
 
 
 class Discs(NamedTuple):
-    """b balls that meet M, with the feet of their centres."""
+    """b balls, with the feet of their centres."""
 
     centres: Floats  # (b, n)
     radii: Floats  # (b,)
     feet: Feet
     flat_radii: Floats  # (b,): of the disc that the ball cuts from the tangent plane
+
+    @staticmethod
+    def of(world: World, balls: list[Ball]) -> "Discs":
+        """A ball that misses M gets a flat radius of 0."""
+        centres, radii = centres_and_radii(balls)
+        feet = world.nearest(centres)
+        flat = radii**2 - ((centres - feet.points) ** 2).sum(axis=1)
+        return Discs(centres, radii, feet, np.sqrt(np.maximum(flat, 0)))
 
     def take(self, rows: Ints) -> "Discs":
         feet = Feet(*(part[rows] for part in self.feet))
@@ -40,6 +48,10 @@ class Nodes(NamedTuple):
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
 
 
+def is_small(world: World, region: Region | None) -> bool:
+    return isinstance(region, Ball) and region.radius <= world.reach / 2
+
+
 def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
     return np.array([ball.centre for ball in balls]), np.array([ball.radius for ball in balls])
 
@@ -49,7 +61,11 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> No
 
     The strip between rim and edge is added to the rim's weights, which is right to first order.
     """
-    inset = np.clip(0.1 * np.sqrt(tolerance / discs.masses), 1e-9, 2e-3)[:, None]
+    share, doubt = (tolerance / discs.masses)[:, None], _doubt(world, discs)
+    # On a curve any jump may lie in the strip, so that must hold next to nothing.
+    inset = share / 8 if world.d == 1 else np.minimum(np.sqrt(share), share / doubt) / 10
+    inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii[:, None])
+    inset = np.minimum(inset, 0.1)
     radii = edge_radii(world, discs, rule.rays, inset) * (1 - inset)
     nodes, overshoot = _stretched(world, discs, rule, radii)
     if (rows := np.flatnonzero(overshoot > 0)).size:
@@ -64,17 +80,22 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> No
 def edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> Floats:
     """The (b, r) tangent lengths at which (r, d) rays leave the balls, to a relative precision."""
     radii = np.repeat(discs.flat_radii[:, None], len(rays), axis=1)
-    rows = np.arange(len(radii))
+    rows, some = np.arange(len(radii)), discs
     for _ in range(EDGE_STEPS):
-        some = discs.take(rows)
         points, _ = world.graph(some.feet, radii[rows, :, None] * rays)
         factor = _factor_to_edge(some, points, radii[rows])
         radii[rows] = np.minimum(radii[rows] * factor, some.radii[:, None])
-        # What is left after a step is far below the square of that step.
-        rows = rows[((factor - 1) ** 2 > precision[rows] / 2).any(axis=1)]
+        rows = rows[(np.abs(factor - 1) * _doubt(world, some) > precision[rows]).any(axis=1)]
         if not rows.size:
             break
+        some = discs.take(rows)
     return radii
+
+
+def _doubt(world: World, discs: Discs) -> Floats:
+    """(b, 1): the share of a step to the edge that may be wrong, since M is no paraboloid."""
+    lift = np.sqrt(discs.radii**2 - discs.flat_radii**2) / world.reach
+    return ((discs.flat_radii / world.reach) ** 2 / 4 + lift / 2)[:, None]
 
 
 def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tuple[Nodes, Floats]:
@@ -87,7 +108,8 @@ def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tup
     density = BALL_VOLUME[d] * density * stretch ** (d - 1) * (radii @ rule.slope)
     weights = density * rule.weights
     weights[:, rim] += cone * (factor**d - 1)
-    error = 4 * d * (cone * (factor - 1) ** 2).sum(axis=1)
+    gap = np.abs(factor - 1)
+    error = d * (cone * gap * (4 * gap + _doubt(world, discs))).sum(axis=1)
     away = points - discs.centres[:, None]
     inside = _dot(away, away).max(axis=1) < discs.radii**2 * (1 - 1e-14)
     error[~inside] = np.inf

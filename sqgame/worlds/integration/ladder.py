@@ -1,11 +1,12 @@
 """Which rule a query on a small ball starts from, and which it tries next."""
 
 import math
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 
-from ...geometry import Floats
+from ...geometry import Bools, Floats
 from ..world import World
 from .discs import Discs
 from .features import features_of
@@ -15,12 +16,15 @@ from .rules import BALL_VOLUME, widest_gap
 Rung: TypeAlias = tuple[int, int]
 """A ball rule's number of shells, and the order of its rim."""
 
-SHELLS = {1: (4, 8, 20, 64, 200), 2: (3, 5, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 5, 8, 12, 16)}
+SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}
 # A failed rule is followed by the next up to this many shells. Beyond, cells are the cheaper.
 LAST_RETRY = {1: 20, 2: 9, 3: 8}
 RIMS = {1: (1,), 2: (12, 24, 48, 96, 192, 384), 3: (6, 9, 12, 16, 24, 32, 48)}
 # A cap of angular radius a holds about CAP·a^(d + 1) of a ball, for d = 2 and 3.
 CAP = 0.2
+# The first rule misfits a quadratic by up to this share of mass·(radius/reach)², where M bends
+# more one way than another.
+FIRST_MISFIT = 0.005
 
 
 class Ladder:
@@ -29,10 +33,12 @@ class Ladder:
     def __init__(self, world: World, discs: Discs, tau: float) -> None:
         self._d = world.d
         smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
+        doomed = FIRST_MISFIT * discs.masses * (discs.radii / world.reach) ** 2 > tau / 10
         rough_gap = np.minimum(rough_gap, spike_radius(world, tau))
+        # Distances along M are up to 5% longer than in the ball.
         self._shells = {
-            True: self._shells_for(smooth_gap, discs),
-            False: self._shells_for(rough_gap, discs),
+            True: self._shells_for(1.05 * discs.radii / smooth_gap, doomed),
+            False: self._shells_for(1.05 * discs.radii / rough_gap, doomed),
         }
         # What slips in between the rim's nodes is a cap: of height 2 if it is a jump, and of mean
         # height 0.4·a² if it is a kink that would climb to 2 within the ball's radius.
@@ -60,18 +66,22 @@ class Ladder:
     def _rung(shells: int, rim: int) -> Rung:
         return shells, max(rim, 2 * shells)
 
-    def _shells_for(self, gaps: Floats, discs: Discs) -> list[int]:
-        """The fewest shells that leave no wider gaps, or 0."""
-        shells = SHELLS[self._d]
-        fineness = [1 / widest_gap(self._d, count) for count in shells]
-        # Distances along M are up to 5% longer than in the ball.
-        return np.append(shells, 0)[np.searchsorted(fineness, 1.05 * discs.radii / gaps)].tolist()
+    def _shells_for(self, fineness: Floats, skip_first: Bools) -> list[int]:
+        """The fewest shells that leave no gap wider than 1/fineness of the radius, or 0."""
+        rungs = np.maximum(_fineness(self._d).searchsorted(fineness), skip_first)
+        shells = (*SHELLS[self._d], 0)
+        return [shells[rung] for rung in rungs.tolist()]
 
     def _rims_for(self, fineness: Floats) -> list[int]:
         """The orders that come within an angle of 1/fineness of every direction."""
         orders = RIMS[self._d]
         wanted = fineness * math.pi / 2 * math.sqrt(self._d - 1)
         return np.take(orders, np.searchsorted(orders, wanted), mode="clip").tolist()
+
+
+@cache
+def _fineness(d: int) -> Floats:
+    return np.array([1 / widest_gap(d, shells) for shells in SHELLS[d]])
 
 
 def _feature_gaps(world: World, discs: Discs, tolerance: float) -> tuple[Floats, Floats]:

@@ -18,11 +18,12 @@ PROBE_TICKS = np.array([1e-3, 1 - 1e-3])
 
 
 class Survey(NamedTuple):
+    region: Region
     mass: float
     error: float
     cuts: list[tuple[Block, Floats, Cut]]  # with the rows of the block that were cut
 
-    def probes(self, world: World, region: Region) -> Floats:
+    def probes(self, world: World) -> Floats:
         """Points of M spread over the region and along its edge."""
         lines = sum(len(cut.segments) for _, _, cut in self.cuts)
         inner = np.concatenate(
@@ -38,7 +39,7 @@ class Survey(NamedTuple):
         points = inner[:: 1 + len(inner) // PROBES]
         if len(patch := np.concatenate(patches)):
             points = np.concatenate([points, world.at(patch, np.concatenate(places)).points])
-        return points[region.contains(points)]
+        return points[self.region.contains(points)]
 
 
 def survey(world: World, region: Region, tolerance: float) -> Survey:
@@ -59,4 +60,4 @@ def survey(world: World, region: Region, tolerance: float) -> Survey:
         if error <= tolerance:
             break
         allowed *= (tolerance / error) ** 1.5 / 4
-    return Survey(mass, error, cuts)
+    return Survey(region, mass, error, cuts)

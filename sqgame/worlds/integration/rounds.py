@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry import Ball, Bools, Floats, Region
 from ..world import World
 from .balls import ball_means
-from .discs import centres_and_radii
+from .discs import centres_and_radii, is_small
 from .features import features_of
 from .integrand import Group, Integrand
 
@@ -33,15 +33,15 @@ def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) 
 
 
 def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    small = [g for g in groups if isinstance(g.region, Ball) and g.region.radius <= world.reach / 2]
+    small = [group for group in groups if is_small(world, group.region)]
     found = ball_means(world, small, tau) if small else {}
-    if len(found) < sum(len(group.members) for group in groups):
-        # Imported here, since most matches never need it and it loads Numba.
-        from .large import large_means
+    for region, members in groups:
+        if not members.keys() <= found.keys():
+            # Imported here, since most matches never need it.
+            from .remaining import remaining_means
 
-        for region, members in groups:
-            if left := {i: member for i, member in members.items() if i not in found}:
-                found |= large_means(world, Group(region, left), tau)
+            left = {index: member for index, member in members.items() if index not in found}
+            found |= remaining_means(world, Group(region, left), tau)
     return found
 
 

@@ -5,7 +5,7 @@ values leaves over. Unlike the gap between two rules, that misfit cannot vanish 
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -27,14 +27,25 @@ CUBE_TICKS, CUBE_DEGREE = 7, 4
 class Rule:
     nodes: Floats  # (m, d)
     weights: Floats  # (m,), summing to 1
-    basis: Floats  # (m, j): polynomials at the nodes, orthonormal under the weights
+    basis: Floats  # (m, j): orthonormal, spanning the polynomials times the weights' roots
 
     def misfit(self, values: Floats) -> Floats:
-        """The root mean square of what the fit leaves of (m, k) values: (k,)."""
-        left = self.basis @ ((self.basis.T * self.weights) @ values)
-        left -= values
-        left *= left
-        return np.sqrt(self.weights @ left)
+        """The root mean square of what the fit leaves of (..., m, k) values: (..., k)."""
+        if self._complement is not None:
+            left = self._complement @ values
+        else:
+            left = values * np.sqrt(self.weights)[:, None]
+            left -= self.basis @ (self.basis.T @ left)
+        return np.sqrt(np.einsum("...mk,...mk->...k", left, left))
+
+    @cached_property
+    def _complement(self) -> Floats | None:
+        """The rest of an orthonormal basis, where it is short enough to be the faster way."""
+        count, fitted = self.basis.shape
+        if count > 4 * fitted:
+            return None
+        rest = np.linalg.qr(self.basis, mode="complete")[0][:, fitted:]
+        return np.ascontiguousarray(rest.T * np.sqrt(self.weights))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,19 +81,21 @@ def cube_rule(d: int) -> Rule:
 
 @cache
 def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
-    """The centre and `shells` spheres at Lobatto's radii, exact to degree 4·shells − 1.
+    """The centre and `shells` spheres at Lobatto's radii, exact to degree 2·shells + 1 or more.
 
     A kink or a jump enters a ball through its rim, so that sphere may have a higher order.
     """
     radii, shares = _radial_rule(d, shells)
     nodes, weights = [np.zeros((1, d))], [shares[:1]]
     for shell in range(1, shells + 1):
-        order = rim_order if shell == shells else 2 * shells
+        order = rim_order if shell == shells else _shell_order(shells, radii[shell])
         directions, rim = sphere_rule(d, order, turn=shell % 2 / 2)
         nodes.append(radii[shell] * directions)
         weights.append(shares[shell] * rim)
     points, weight = np.concatenate(nodes), np.concatenate(weights)
-    basis = _orthonormal(points, weight, min(2 * shells - 1, HIGHEST_FIT[d]))
+    # On a line there are no other directions to give a kink away, so the fit must be shorter.
+    degree = min(3 * shells // 2 - 1 if d == 1 else 2 * shells - 1, HIGHEST_FIT[d])
+    basis = _orthonormal(points, weight, degree)
     edge = _harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
     return BallRule(points, weight, basis, rim, *edge)
 
@@ -91,7 +104,7 @@ def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
 def widest_gap(d: int, shells: int) -> float:
     """No point of the unit ball is farther than this from a node of the ball rule."""
     radii, _ = _radial_rule(d, shells)
-    around = radii[1:] * np.pi / (2 * shells)
+    around = np.array([radius * np.pi / _shell_order(shells, radius) for radius in radii[1:]])
     return float(np.sqrt(np.diff(radii) ** 2 + (d - 1) * around**2).max() / 2)
 
 
@@ -107,6 +120,11 @@ def sphere_rule(d: int, order: int, turn: float = 0) -> tuple[Floats, Floats]:
     around = np.kron(np.sqrt(1 - heights**2)[:, None], circle)
     directions = np.column_stack([around, heights.repeat(2 * order)])
     return directions, shares.repeat(2 * order) / (4 * order)
+
+
+def _shell_order(shells: int, radius: float) -> int:
+    """Inner shells are shorter, and need fewer nodes."""
+    return max(shells + 1, int(np.ceil(2 * shells * radius)))
 
 
 def _radial_rule(d: int, shells: int) -> tuple[Floats, Floats]:
@@ -135,5 +153,4 @@ def _harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Flo
 
 
 def _orthonormal(nodes: Floats, weights: Floats, degree: int) -> Floats:
-    root = np.sqrt(weights)[:, None]
-    return np.linalg.qr(root * polynomials(nodes, degree))[0] / root
+    return np.linalg.qr(np.sqrt(weights)[:, None] * polynomials(nodes, degree))[0]

@@ -29,10 +29,10 @@ def sampled(
         )
         excess = float((variance * count / PILOT / limit).max())
         # Along a jump the variance falls as strata^-(d + 1). Aim well below the limit.
-        strata = max(3, int(np.ceil(STRATA * (1.5 * excess) ** (1 / (summer.world.d + 1)))))
+        strata = max(3, int(np.ceil(STRATA * (1.5 * excess) ** (1 / (summer.chart.d + 1)))))
         if strata > 1.5 * STRATA:
             return None
-    summer.meter.require(count * POINTS_PER_STRATUM * strata**summer.world.d)
+    summer.meter.require(count * POINTS_PER_STRATUM * strata**summer.chart.d)
     total, variance = _sample(summer, cells, strata, rng)
     return total if (variance <= limit).all() else None
 
@@ -41,13 +41,13 @@ def _sample(
     summer: Summer, cells: Cells, strata: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The integrals and their variances, from two mirrored pairs of points in each stratum."""
-    world, step = summer.world, max(1, summer.meter.batch() // POINTS_PER_STRATUM)
+    chart, step = summer.chart, max(1, summer.meter.batch() // POINTS_PER_STRATUM)
     total, variance = np.zeros((2, summer.meter.integrand.width()))
-    for run in cells.runs(max(1, step // strata**world.d)):
+    for run in cells.runs(max(1, step // strata**chart.d)):
         for part in run.divided(np.full(run.low.shape, strata)).runs(step):
-            draws = rng.random((len(part.patch), 2, world.d))
-            points, density = part.evaluate(world, np.concatenate([draws, 1 - draws], axis=1))
-            values = summer.values(points.reshape(-1, world.n)) * density.reshape(-1, 1)
+            draws = rng.random((len(part.patch), 2, chart.d))
+            points, density = part.evaluate(chart, np.concatenate([draws, 1 - draws], axis=1))
+            values = summer.values(points.reshape(-1, chart.n)) * density.reshape(-1, 1)
             values = values.reshape(len(draws), POINTS_PER_STRATUM, -1) / POINTS_PER_STRATUM
             first, second = values[:, 0] + values[:, 2], values[:, 1] + values[:, 3]
             total += (first + second).sum(axis=0)

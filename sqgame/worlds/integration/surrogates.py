@@ -9,7 +9,7 @@ from numpy.polynomial import chebyshev
 from ...geometry import Ball, Floats, Ints, Region
 from ..world import World
 from . import cutting
-from .cells import Cells
+from .cells import Cells, Chart
 from .integrand import POINT_LIMIT, WorkLimit
 from .lines import ORDER
 from .rules import grid
@@ -79,13 +79,13 @@ class Knife:
         return Cut(sides, cut_masses, cut_errors, segments)
 
 
-def fit_surrogates(world: World, cells: Cells) -> Surrogates:
+def fit_surrogates(chart: Chart, cells: Cells) -> Surrogates:
     """Interpolate each cell at Chebyshev's points. The error is judged by the last terms."""
-    nodes, to_powers, to_last_terms, to_mean = _interpolation(world.d)
-    points, weights = cells.evaluate(world, nodes)
+    nodes, to_powers, to_last_terms, to_mean = _interpolation(chart.d)
+    points, weights = cells.evaluate(chart, nodes)
     centres = points[:, len(nodes) // 2].copy()
     values = np.concatenate([points - centres[:, None], weights[:, :, None]], axis=2)
-    coefficients = to_powers @ values
+    coefficients = np.ascontiguousarray(np.tensordot(to_powers, values, (1, 1)).swapaxes(0, 1))
     coefficients[:, 0, :-1] += centres
     masses = weights @ to_mean
     last = np.abs(to_last_terms @ values).sum(axis=1)
