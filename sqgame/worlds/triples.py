@@ -1,5 +1,6 @@
 """Compiled algebra on triples of floats, which stay in registers where arrays would not."""
 
+from functools import partial
 from typing import Any, TypeAlias
 
 from numba import njit
@@ -7,14 +8,10 @@ from numba import njit
 Three: TypeAlias = tuple[float, float, float]
 
 # Multiply-adds are fused, and nothing is reordered.
-_OPTIONS: dict[str, Any] = {
-    "error_model": "numpy",
-    "fastmath": {"contract"},
-    "no_cfunc_wrapper": True,
-}
-kernel = njit(**_OPTIONS | {"cache": True})
-# A function that only compiled code calls needs no wrapper, which is half of its compile time.
-inner = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+_compiler: Any = partial(njit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
+kernel = _compiler(cache=True)
+# A function that only compiled code calls needs no wrapper, and compiles sooner without.
+inner = _compiler(no_cpython_wrapper=True)
 
 
 @inner
