@@ -10,6 +10,8 @@ from sqgame.geometry.axes import principal_axes
 _TREE_AXES = 10
 # A sketch distorts and its search is inexact, so it is asked for more, and true distances choose.
 _SURPLUS, _SLACK = 2, 1.0
+# Points that stay in their given order, as one leaf of the tree that sorts them.
+_RUN = 64
 # Floats in one batch of neighbourhoods: small enough to stay in the cache.
 _BATCH = 2**18
 # The pull of the given tangent, relative to the neighbours': it decides only where they do not.
@@ -18,36 +20,39 @@ _PRIOR = 1e-3
 
 def nearest_neighbours(
     points: Floats, count: int, radius: float, noise: float, rng: np.random.Generator
-) -> Ints:
-    """(V, count) other points within `radius` of each, nearest first and padded with V.
+) -> tuple[Ints, Ints]:
+    """An order that keeps near points together in memory, and the neighbours of `points[order]`.
 
-    Directions in which the points spread by less than `noise` are ignored.
+    Those are (V, count) other points within `radius`, nearest first and padded with V. Directions
+    in which the points spread by less than `noise` are ignored.
     """
-    coordinates = _occupied_coordinates(points, noise, rng)
+    coordinates = _occupied_coordinates(points, noise)
     sketched = coordinates.shape[1] > 2 * _TREE_AXES
-    tree = KDTree(_sketch(coordinates, rng) if sketched else coordinates, balanced_tree=False)
+    keys = _sketch(coordinates, rng) if sketched else coordinates
+    order = KDTree(keys, _RUN, compact_nodes=False, balanced_tree=False).indices
+    tree, coordinates = KDTree(keys[order], balanced_tree=False), coordinates[order]
     wanted = 1 + count * (_SURPLUS if sketched else 1)
     # An exact search of a cloud that fills many dimensions would visit nearly every point.
     slack = _SLACK if sketched else 0.0
     neighbours = np.empty((len(points), count), np.int32)
     batches = 1 + coordinates.size * wanted // _BATCH
-    for rows in np.array_split(tree.indices, min(batches, len(points))):
+    for rows in np.array_split(np.arange(len(points)), min(batches, len(points))):
         lengths, found = tree.query(tree.data[rows], wanted, slack, 2, radius * (1 + slack))
         if sketched:
             chords = coordinates.take(found, axis=0, mode="clip") - coordinates[rows, None]
             lengths = np.sqrt(np.einsum("vkn,vkn->vk", chords, chords))
         found[(found == rows[:, None]) | (lengths > radius)] = len(points)
-        order = np.argsort(np.where(found < len(points), lengths, np.inf), axis=1, kind="stable")
-        neighbours[rows] = np.take_along_axis(found, order[:, :count], axis=1)
-    return neighbours
+        ranks = np.argsort(np.where(found < len(points), lengths, np.inf), axis=1, kind="stable")
+        neighbours[rows] = np.take_along_axis(found, ranks[:, :count], axis=1)
+    return order, neighbours
 
 
-def fitted_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> tuple[Floats, Floats]:
-    """(V, d, n) tangents by PCA on each point's neighbours, and (V,) distances to the nearest.
+def refit_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> Floats:
+    """Refit (V, d, n) tangents in place by PCA on neighbours. Returns (V,) nearest distances.
 
     Two steps of subspace iteration from the given tangents stand in for the eigenvectors.
     """
-    fitted, closest = np.empty(tangents.shape), np.empty(len(points))
+    closest = np.empty(len(points))
     everyone = np.arange(len(points))
     for rows in np.array_split(everyone, 1 + neighbours.size * points.shape[1] // _BATCH):
         near = np.where(neighbours[rows] < len(points), neighbours[rows], rows[:, None])
@@ -58,11 +63,11 @@ def fitted_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> tuple
         for _ in range(2):
             along = (frame @ chords.transpose(0, 2, 1)) * inverse[:, None]
             frame = _orthonormal(along @ chords + _PRIOR * frame)
-        fitted[rows], closest[rows] = frame, np.sqrt(squares[:, 0])
-    return fitted, closest
+        tangents[rows], closest[rows] = frame, np.sqrt(squares[:, 0])
+    return closest
 
 
-def _occupied_coordinates(points: Floats, noise: float, rng: np.random.Generator) -> Floats:
+def _occupied_coordinates(points: Floats, noise: float) -> Floats:
     """The points in their principal axes, without those along which they spread below `noise`."""
     if points.shape[1] <= 4:
         return points
@@ -80,7 +85,7 @@ def _sketch(coordinates: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _orthonormal(frames: Floats) -> Floats:
-    """Gram–Schmidt on (m, d, n) frames, in place. A row that depends on earlier ones may be zero."""
+    """Gram–Schmidt on (m, d, n) frames, in place. A dependent row may become zero."""
     for a in range(frames.shape[1]):
         row = frames[:, a]
         for b in range(a):

@@ -13,7 +13,7 @@ from sqgame.geometry import Bools, Floats, Ints
 from sqgame.geometry.faces import distinct_rows
 from sqgame.protocol import Estimate, Rules
 
-from .neighbourhoods import fitted_tangents, nearest_neighbours
+from .neighbourhoods import nearest_neighbours, refit_tangents
 
 
 class _Sizes(NamedTuple):
@@ -47,7 +47,7 @@ def triangulate(
     The vertices are the points, in their order. Where repair fails, the result is the union of
     the stars, which is as near to M but is not a manifold.
     """
-    points = np.require(points, float, ["C", "W"])
+    points = np.asarray(points, dtype=float)
     tangents = np.asarray(tangents, dtype=float)
     if rules.d not in _SIZES:
         raise ValueError(f"Only manifolds of dimension 1 to 3 are triangulated, not {rules.d}.")
@@ -66,19 +66,18 @@ def triangulate(
 
 
 class _Stars:
-    """The stars of all points under the current weights."""
+    """The stars of all points under the current weights. Point i is the given `order[i]`."""
 
     def __init__(
         self, points: Floats, tangents: Floats, rules: Rules, rng: np.random.Generator
     ) -> None:
         sizes, noise = _SIZES[rules.d], _NOISE * math.sqrt(rules.eps * rules.reach)
-        self.points, self.reach, self.everyone = points, float(rules.reach), np.arange(len(points))
-        self.neighbours = nearest_neighbours(
+        self.order, self.neighbours = nearest_neighbours(
             points, sizes.neighbours, _NEIGHBOURHOOD * rules.reach, noise, rng
         )
-        self.tangents, closest = fitted_tangents(
-            points, tangents, self.neighbours[:, : sizes.fitting]
-        )
+        self.points, self.tangents = points.take(self.order, 0), tangents.take(self.order, 0)
+        self.reach, self.everyone = float(rules.reach), np.arange(len(points))
+        closest = refit_tangents(self.points, self.tangents, self.neighbours[:, : sizes.fitting])
         self.heaviest = _HEAVIEST * closest**2
         self.weights = _JITTER * self.heaviest * rng.random(len(points))
         self.masks = np.zeros((len(points), sizes.simplices + 1), np.int64)
@@ -104,10 +103,10 @@ class _Stars:
             allowance -= len(suspects)
 
     def union(self) -> Ints:
-        """The (S, d + 1) distinct simplices of all stars."""
+        """The (S, d + 1) distinct simplices of all stars, in the given numbering."""
         simplices, agreed = self._simplices(self.everyone)
         repeats = agreed & (simplices[:, 0] > simplices[:, 1:].min(axis=1))
-        return distinct_rows(np.sort(simplices[~repeats], axis=1))[0]
+        return distinct_rows(np.sort(self.order[simplices[~repeats]], axis=1))[0]
 
     def _build(self, chosen: Ints) -> None:
         from .stars import build_stars

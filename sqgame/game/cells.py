@@ -36,10 +36,10 @@ class Cells(NamedTuple):
     hint: Ints  # (m,): a number that children inherit, for the search's own use
 
     def take(self, rows: Ints) -> "Cells":
-        return Cells(*(part.take(rows, axis=0) for part in self))
+        return Cells._make(part.take(rows, axis=0) for part in self)
 
     def enclose(self, world: World, negligible: float) -> Enclosures:
-        """Taylor's enclosures. A cell keeps its parent's bounds if their remainder is negligible."""
+        """Taylor's enclosures. A cell keeps its parent's bounds where they add little."""
         stale = np.flatnonzero(self._bends().sum(axis=1) > negligible)
         if len(stale):
             patch, centre, half, *_ = self.take(stale)
@@ -47,6 +47,8 @@ class Cells(NamedTuple):
         points, jacobians, _ = world.at(self.patch, self.centre)
         spans, bends = np.ascontiguousarray(jacobians * self.half[:, :, None]), self._bends()
         extents = np.sqrt(np.einsum("man,man->ma", spans, spans)) + bends
+        if np.isnan(extents.sum() + points.sum()):
+            raise FloatingPointError("The world's map or its derivative bounds gave NaN.")
         return Enclosures(np.ascontiguousarray(points), spans, bends.sum(axis=1), extents)
 
     def split(self, extents: Floats) -> "Cells":

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..geometry import Bools, Floats, Ints
 from ..geometry.complexes import has_odd_cycle
-from ..geometry.faces import boundary, distinct_rows
+from ..geometry.faces import boundary, by_dimension, distinct_rows
 from ..worlds.world import World
 from .outward import Outward
 
@@ -21,15 +21,18 @@ _NEAR = 0.5
 _DISC = 0.75
 # A determinant of coordinates scaled to 1 has a certain sign above this.
 _CERTAIN = 1e-12
+# Vertices count as one within this share of the distance, as on the seam of a parametrised mesh.
+_WELD = 1e-4
 # Normal discs tried, in case one grazes a face.
 _TRIES = 8
 
 
 class Holes(NamedTuple):
-    """Every point of M is the foot of a point of the complex or of one of these lids."""
+    """Each point of M is the foot of a point of a lid, or of one within `slip` of the complex."""
 
     lids: Ints  # (H, d + 1) simplices on the complex's vertices
     height: float  # at least the distance from any point of a lid to M
+    slip: float  # how far vertices were moved to join seams
 
 
 def find_holes(outward: Outward, simplices: Ints) -> Holes | None:
@@ -39,14 +42,27 @@ def find_holes(outward: Outward, simplices: Ints) -> Holes | None:
     if not len(simplices) or outward.tally.low > near or outward.refine(at_least=near) > near:
         return None
     if _covers(world, vertices, simplices):
-        return Holes(simplices[:0], 0.0)
+        return Holes(simplices[:0], 0.0, 0.0)
+    simplices, slip = _welded(vertices, simplices, _WELD * outward.tally.low)
     both, places = distinct_rows(np.concatenate([simplices, _cones(simplices)]))
     lids = np.delete(both, places[: len(simplices)], axis=0)
     height = float(outward.bounds_of(lids).max(initial=0.0))
-    few = 0 < len(lids) < len(simplices)
-    return (
-        Holes(lids, height) if few and height <= near and _covers(world, vertices, both) else None
-    )
+    if len(lids) < len(simplices) and height <= near and _covers(world, vertices, both):
+        return Holes(lids, height, slip)
+    return None
+
+
+def _welded(vertices: Floats, simplices: Ints, grain: float) -> tuple[Ints, float]:
+    """The simplices with vertices less than about `grain` apart made one, and the longest move."""
+    direction = np.random.default_rng(0).normal(size=vertices.shape[1])
+    order = np.argsort(vertices @ direction)
+    apart = np.linalg.norm(np.diff(vertices[order], axis=0), axis=1) > grain
+    run_starts = np.maximum.accumulate(np.arange(len(order)) * np.append(True, apart))
+    target = np.empty_like(order)
+    target[order] = order[run_starts]
+    moves = np.linalg.norm(vertices - vertices[target], axis=1)
+    target = np.where(moves <= grain, target, np.arange(len(target)))
+    return by_dimension(target[simplices])[-1], float(moves.max(where=moves <= grain, initial=0.0))
 
 
 def _cones(simplices: Ints) -> Ints:

@@ -47,10 +47,11 @@ def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float
 
     outward = Outward(world, vertices, solid, tally)
     holes = find_holes(outward, given[world.d]) if len(given) > world.d else None
+    tally.margin += 0.0 if holes is None else 2 * holes.slip
     high = 0.0
     if holes is None or len(holes.lids):
         high = Inward(world, vertices, _with_strays(solid, len(vertices)), holes, tally).refine()
-    high = max(high, outward.refine()) + rounding
+    high = max(high, outward.refine()) + tally.margin
     low = outward.proved_low()
     return Score(float(low), float(high), tally.worst_point, bool(high <= eps or low > eps))
 

@@ -140,7 +140,7 @@ def _bounds(points: Floats, feet: Floats, simplices: Ints, reach: float) -> Floa
         most_variance = longest * (size - 1) / (2 * size)
         if most_variance < reach * reach:
             slope = 1 / (reach + np.sqrt(reach * reach - most_variance))
-            # With c = Σ μ_i·p_i: pulls[a] = Σ μ_i·|p_a − p_i|², and |p_a − c|² = pulls[a] − variance.
+            # For c = Σ μ_i·p_i, pulls[a] = Σ μ_i·|p_a − p_i|² = |p_a − c|² + variance.
             variance, offset = 0.0, 0.0
             for a in range(size):
                 variance += pulls[a] / (2 * size)

@@ -20,11 +20,14 @@ class Tally:
 
     def __init__(self, eps: float, rounding: float, work_limit: float, point: Floats) -> None:
         self.eps, self.rounding, self.work_limit = eps, rounding, work_limit
+        self.margin = rounding  # what is added to an upper bound at the end
         self.low, self.worst_point, self.work = 0.0, point.copy(), 0.0
 
     def witness(self, points: Floats, distances: Floats) -> None:
         """Record that (m, n) points of one set are at least this far from the other."""
         worst = int(distances.argmax())
+        if np.isnan(distances[worst]):
+            raise FloatingPointError(f"The world gave no nearest point for {points[worst]}.")
         if distances[worst] - self.rounding > self.low:
             self.low = float(distances[worst] - self.rounding)
             self.worst_point = points[worst].copy()
@@ -38,4 +41,4 @@ class Tally:
         """A piece whose distance is bounded by this changes neither the verdict nor the ratio."""
         for_ratio = _RATIO * self.low if self.work <= self.work_limit else np.inf
         undecided = self.low <= self.eps and self.work <= 2 * self.work_limit
-        return min(for_ratio, self.eps if undecided else np.inf) - 2 * self.rounding
+        return min(for_ratio, self.eps if undecided else np.inf) - self.margin - self.rounding

@@ -34,7 +34,7 @@ class SimplexTree:
         self.vertices, self.axes, self.origin = vertices, axes, vertices[0]
         shadows = (vertices - self.origin) @ axes.T
         self.depth = int(np.ceil(np.log2(max(len(simplices) / _LEAF, 1))))
-        centres = sum(shadows[corner] for corner in simplices.T)
+        centres = (shadows[simplices[:, 0]] + shadows[simplices[:, -1]]) / 2
         self.simplices = simplices[_median_order(centres, self.depth)]
         self.boxes = _boxes(shadows, self.simplices, self.depth)
 
@@ -62,7 +62,7 @@ class SimplexTree:
 
 @njit(cache=True)
 def _median_order(centres: Floats, depth: int) -> Ints:
-    """An order in which each node of the tree is a range, split at the median of its widest axis."""
+    """An order in which each node is a range, split at the median of its widest axis."""
     total = len(centres)
     order = np.arange(total)
     for level in range(depth):

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from round_world import RoundSphere, RoundTorus, padded, random_net, rules_for
 from scipy.spatial import ConvexHull, KDTree
-
-from sqgame.game import hausdorff as scoring
-from sqgame.game.hausdorff import hausdorff
 from sqgame.learners.triangulation import triangulate
 from sqgame.scenarios.curves import circle
 from sqgame.scenarios.surfaces import sphere
+
+from sqgame.game import hausdorff as scoring
+from sqgame.game.hausdorff import hausdorff
 
 CIRCLE, SPHERE = RoundSphere(1, 3), RoundSphere(2)
 
@@ -143,6 +143,18 @@ def test_an_inscribed_polytope_is_as_far_as_its_deepest_facet(d, n, spacing):
     assert_scores(RoundSphere(d, n), padded(points @ turn, n), hull.simplices, depth)
 
 
+@pytest.mark.parametrize("jitter", [0, 1e-15, 1e-8, 1e-4])
+def test_triangles_that_share_no_vertices(jitter):
+    rng = np.random.default_rng(0)
+    hull = ConvexHull(random_net(SPHERE, 0.5, 5000, rng)[0])
+    corners = hull.points[hull.simplices].reshape(-1, 3)
+    corners += rng.uniform(-jitter, jitter, corners.shape)
+    depth = 2 + hull.equations[:, -1].max()
+    rows = np.arange(len(corners)).reshape(-1, 3)
+    assert_scores(SPHERE, corners, rows, depth, error=1e-12 + 2 * jitter / depth)
+    assert hausdorff(SPHERE, corners, rows[1:], 1.1 * depth).low > 1.1 * depth
+
+
 def test_a_hole_of_one_triangle():
     points = random_net(SPHERE, 0.15, 20_000, np.random.default_rng(0))[0]
     triangles = ConvexHull(points).simplices
@@ -210,6 +222,15 @@ def test_a_foot_that_misses_beyond_the_reach_does_not_raise_the_lower_bound():
     vertices, edges = polygon(50)
     score = hausdorff(Careless(1, 3), np.vstack([vertices, [[5, 0, 0]]]), edges, 0.1)
     assert 2.9 < score.low <= 3 <= score.high
+
+
+def test_a_world_that_gives_nan_gets_no_verdict():
+    class Broken(RoundSphere):
+        def project(self, points):
+            return np.full(points.shape, np.nan)
+
+    with pytest.raises(FloatingPointError):
+        hausdorff(Broken(1, 3), *polygon(50), 0.1)
 
 
 def test_a_distance_of_exactly_eps_is_unsettled_but_valid(monkeypatch):
