@@ -86,7 +86,7 @@ def _eps_tau(axes: Axes, data: Frontier, marks: Marks) -> None:
 def _queries_eps(axes: Axes, data: Frontier, marks: Marks) -> None:
     _queries(axes, data["points"], "eps", marks)
     axes.set_xlabel("ε")
-    axes.set_title(f"Queries at n = {data['n']}")
+    axes.set_title(f"n = {data['n']}, each at its largest τ")
 
 
 def _queries_n(axes: Axes, data: Frontier, marks: Marks) -> None:
@@ -95,7 +95,7 @@ def _queries_n(axes: Axes, data: Frontier, marks: Marks) -> None:
     dimensions = sorted(by(points, "n"))
     axes.set_xticks(dimensions, list(map(str, dimensions)))
     axes.set_xlabel("ambient dimension n")
-    axes.set_title(f"Queries at ε = {points[0]['eps']:.3g}")
+    axes.set_title(f"ε = {points[0]['eps']:.3g}, τ = {points[0]['tau']:.3g}")
 
 
 def _queries(axes: Axes, points: Sequence[Row], key: str, marks: Marks) -> None:

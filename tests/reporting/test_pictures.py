@@ -163,7 +163,14 @@ def frontier(learners, **changes):
         "intervals": {name: [power - 0.03, power + 0.03] for name, power in learners.items()},
         "floors": [{"tau": tau, "eps_floor": 3 * tau**2} for tau in np.geomspace(4e-7, 6e-3, 9)],
         "dimensions": [
-            {"learner": name, "n": n, "eps": 1e-3, "queries": 400 * n ** (2 * power), "floor": n}
+            {
+                "learner": name,
+                "n": n,
+                "eps": 1e-3,
+                "tau": 1e-5,
+                "queries": 400 * n ** (2 * power),
+                "floor": n,
+            }
             for name, power in learners.items()
             for n in (4, 16, 64)
         ],
