@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqgame.geometry import Floats, Ints
+from sqgame.geometry.faces import distinct_rows
 
 from .meshes import Mesh
 
@@ -13,6 +14,8 @@ from .meshes import Mesh
 CREASE_TILT = np.radians(35)
 # Keeps the borders of grid cells off the round numbers and mirror planes of a designed shape.
 GRID_SHIFT = np.sqrt([2.0, 3.0, 5.0]) % 1
+# Rows of pieces that are cut at once, which bounds memory.
+BATCH = 1 << 15
 
 
 class Cloud(NamedTuple):
@@ -60,17 +63,24 @@ class Facets:
         self.area = float(np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2)
 
     def cloud(self, spacing: float) -> Cloud:
-        """Pieces about `spacing` across, however large or small the triangles."""
-        length = self._lengths.max(axis=1)
-        rows = np.ceil(length / spacing).astype(int)
-        face, down = _counting(rows)
-        columns = np.ceil(down * self._lengths[face, 1] / spacing).clip(1).astype(int)
+        """One piece for each cell of a grid, however large or small the triangles."""
+        rows = np.ceil(self._lengths.max(axis=1) / spacing).astype(int)
+        cuts = np.flatnonzero(np.diff(np.cumsum(rows) // BATCH)) + 1
+        batches = np.split(np.arange(len(rows)), cuts)
+        parts = [_pooled(self._pieces(faces, rows[faces], spacing), spacing) for faces in batches]
+        return _pooled(Cloud(*map(np.concatenate, zip(*parts, strict=True))), spacing)
+
+    def _pieces(self, faces: Ints, rows: Ints, spacing: float) -> Cloud:
+        """Each face cut into its number of rows, and each row into pieces `spacing` long."""
+        owner, down = _counting(rows)
+        columns = np.ceil(down * self._lengths[faces[owner], 1] / spacing).clip(1).astype(int)
         row, across = _counting(columns)
-        face, down = face[row], down[row]
-        share = 1 / (rows[face] * columns[row])
+        face, rows, down = faces[owner[row]], rows[owner[row]], down[row]
         # The centroid of a trapezium lies towards its longer side.
-        points, crossed = self._at(face, down + 1 / (12 * down * rows[face] ** 2), across)
-        return _pooled(points, crossed * (down * share)[:, None], spacing)
+        points, crossed = self._at(face, down + 1 / (12 * down * rows**2), across)
+        areas = np.linalg.norm(crossed, axis=1) * down / (rows * columns[row])
+        solid = areas > 0
+        return Cloud(points[solid], unit(crossed[solid]), areas[solid])
 
     def _at(self, face: Ints, down: Floats, across: Floats) -> tuple[Floats, Floats]:
         """Points of the bent triangles, and normals as long as twice the triangle's area."""
@@ -97,14 +107,10 @@ def _bulges(faces: Ints, sides: Floats) -> Floats:
     return bulges / 2
 
 
-def _pooled(points: Floats, normals: Floats, spacing: float) -> Cloud:
-    """One piece for each grid cell. The (m, 3) normals are as long as their pieces' areas."""
-    cells = np.floor(points / spacing + GRID_SHIFT).astype(int)
-    cells -= cells.min(axis=0)
-    keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)
-    areas = np.linalg.norm(normals, axis=1)
-    solid = areas > 0
-    groups = np.unique(keys[solid], return_inverse=True)[1]
-    totals = np.bincount(groups, areas[solid])
-    centres = _sums(groups, (points * areas[:, None])[solid]) / totals[:, None]
-    return Cloud(centres, _sums(groups, normals[solid]) / totals[:, None], totals)
+def _pooled(cloud: Cloud, spacing: float) -> Cloud:
+    """The mean of the pieces in each grid cell. Its normal is shorter where theirs differ."""
+    cells = np.floor(cloud.points / spacing + GRID_SHIFT).astype(int)
+    groups = distinct_rows(cells - cells.min(initial=0))[1]
+    areas = np.bincount(groups, cloud.areas)
+    shares = (cloud.areas / areas[groups])[:, None]
+    return Cloud(_sums(groups, cloud.points * shares), _sums(groups, cloud.normals * shares), areas)

@@ -15,7 +15,7 @@ STENCIL = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=2).reshape(-1
 
 
 def level_reach(surface: LevelSet, sites: Sites, spacing: float) -> float:
-    """The reach, from sites about `spacing` apart. It is 0 where the surface breaks up."""
+    """The reach, from sites about `spacing` apart."""
     reach = np.inf
     for _ in range(ZOOMS + 1):
         radii, partners = _free_radii(surface, sites)
@@ -23,16 +23,15 @@ def level_reach(surface: LevelSet, sites: Sites, spacing: float) -> float:
         tightest = np.argsort(radii, kind="stable")[:SUSPECTS]
         suspects = sites.take(np.union1d(tightest, partners[tightest]))
         sites = sites_around(surface, suspects, spacing * STENCIL)
-        if np.isnan(sites.points).any():
-            return 0.0
         spacing /= 3
     return float(reach)
 
 
 def sites_around(surface: LevelSet, sites: Sites, offsets: Floats) -> Sites:
-    """The m·k sites above (k, 2) or (m, k, 2) tangent offsets from m sites."""
+    """The sites above (k, 2) or (m, k, 2) tangent offsets from m sites, where there are any."""
     starts = sites.points[:, None] + offsets @ tangent_frames(sites.normals)
-    return surface.land(starts.reshape(-1, 3), np.repeat(sites.normals, starts.shape[1], axis=0))
+    found = surface.land(starts.reshape(-1, 3), np.repeat(sites.normals, starts.shape[1], axis=0))
+    return found.take(np.isfinite(found.points[:, 0]))
 
 
 def _free_radii(surface: LevelSet, sites: Sites) -> tuple[Floats, Ints]:

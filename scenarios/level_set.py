@@ -1,5 +1,6 @@
 """A C⁴ surface in R³: the zeros of a quintic spline on a grid."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +34,11 @@ class Sites(NamedTuple):
         return Sites(self.points[which], self.normals[which])
 
 
+def joined(parts: Iterable[Sites]) -> Sites:
+    """The sites of all the parts, in order."""
+    return Sites(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def tangent_frames(normals: Floats) -> Floats:
     """(m, 2, 3) orthonormal rows that make a right-handed frame with (m, 3) unit normals."""
     x, y, z = normals.T
@@ -44,8 +50,9 @@ def tangent_frames(normals: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class LevelSet:
-    """The surface on which a spline is zero. Within a few steps of it, the spline is close to the
-    signed distance; further away it means nothing.
+    """The surface on which a spline is zero.
+
+    Within a few steps of it the spline is close to the signed distance. Further off it is void.
     """
 
     grid: Floats  # the coefficients, in steps

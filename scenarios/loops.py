@@ -36,7 +36,7 @@ def closed_loop(points: Floats, rows: Ints) -> Floats:
     loop = _without_repeats(Loop(points, rows)) if len(points) > 1 else Loop(points, rows)
     if len(loop.points) < MIN_POINTS:
         raise BadInput(
-            f"a curve needs {MIN_POINTS} or more distinct points, not {len(loop.points)}. Add points."
+            f"only {len(loop.points)} of its points are distinct. Give {MIN_POINTS} or more."
         )
     steps = np.roll(loop.points, -1, axis=0) - loop.points
     lengths = np.linalg.norm(steps, axis=1)

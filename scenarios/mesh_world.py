@@ -7,14 +7,16 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
-from sqgame.worlds.measures import diameter_of
+from sqgame.worlds.measures import significant
 from sqgame.worlds.polynomials import grid
 from sqgame.worlds.world import DerivativeBounds, Feet, PatchPoints, World
 
-from .level_set import LevelSet, Sites, tangent_frames
+from .extents import level_diameter
+from .level_set import LevelSet, Sites, joined, tangent_frames
 
-# Gauss nodes along a patch's side. The area is then exact to about 1e-10.
-AREA_ORDER = 4
+# Gauss nodes along a patch's side, by the least number of patches for which they give the area
+# to 1e-9. Over many patches the errors of a low order cancel.
+AREA_ORDERS = {0: 5, 10_000: 4, 100_000: 3}
 # Patches that are integrated at once, which bounds memory.
 BATCH = 4096
 # The reach is found by sampling, so bounds take this share of it.
@@ -50,14 +52,15 @@ class MeshWorld(World):
         self.volume = self._area()
         self._density = 1 / self.volume
         self.density_range, self.density_lipschitz = (self._density, self._density), 0.0
-        self.diameter = diameter_of(self)
         middles = surface.land(vertices.points[faces].mean(1), vertices.normals[faces].mean(1))
-        self._seeds = Sites(*map(np.concatenate, zip(vertices, middles, strict=True)))
+        self._seeds = joined([vertices, middles])
+        self.diameter = significant(level_diameter(surface, self._seeds, STRIDE * reach))
         self._tree = KDTree(self._seeds.points)
         self._centre = centre
 
     def _area(self) -> float:
-        ticks, weights = np.polynomial.legendre.leggauss(AREA_ORDER)
+        order = min(order for least, order in AREA_ORDERS.items() if self.patches > least)
+        ticks, weights = np.polynomial.legendre.leggauss(order)
         u, rule = grid((ticks + 1) / 2, 2), grid(weights / 2, 2).prod(axis=1)
         area = 0.0
         for batch in np.array_split(np.arange(self.patches), 1 + self.patches // BATCH):
@@ -106,15 +109,17 @@ class MeshWorld(World):
     def _height_and_cosine(self, patch: Ints, reach: float) -> tuple[Floats, Floats]:
         """Over each patch's triangle, an upper bound on |t| and a lower one on N·n.
 
-        The blend of |x − corner|² is at most s = ℓ²/3 + t², with ℓ the longest side. On a
-        surface of reach R, that gives N·n ≥ 1 − s/2R² and |t|·N·n ≤ s/2R.
+        The blend of |x − corner|² is at most s = r² + t², with r the triangle's circumradius. On
+        a surface of reach R, that gives N·n ≥ 1 − s/2R² and |t|·N·n ≤ s/2R.
         """
         corners = self._vertices[self._corners[patch], :3] / reach
-        sides = ((corners - np.roll(corners, 1, axis=1)) ** 2).sum(axis=2)
-        spread = sides.max(axis=1) / 3
-        # From a height above the least fixed point, each round is a valid and tighter bound.
-        height = np.full(len(patch), 0.6)
-        for _ in range(6):
+        sides = corners - np.roll(corners, 1, axis=1)
+        crossed = np.cross(sides[:, 0], sides[:, 1])
+        spread = (sides**2).sum(axis=2).prod(axis=1) / (4 * (crossed**2).sum(axis=1))
+        # The height starts at 0 at the corners and cannot jump, so it stays below the least
+        # fixed point. For r under 0.64·R, rounds from 0.47·R fall towards that from above.
+        height = np.full(len(patch), 0.47)
+        for _ in range(4):
             cosine = 1 - (spread + height**2) / 2
             height = (1 - cosine) / cosine
         return height * reach, cosine

@@ -56,12 +56,9 @@ def read_mesh(path: Path) -> Mesh:
 def _load(path: Path, kind: str) -> Mesh:
     from trimesh.exchange.load import mesh_loaders
 
-    if kind in ("obj", "off"):
-        # trimesh misplaces a comment on the first line, and reads no indented line.
-        text = path.read_text(encoding="utf-8-sig", errors="replace").replace("\t", " ")
-        stream: io.IOBase = io.StringIO(re.sub(r"(?m)#.*|^ +", "", text))
-    else:
-        stream = io.BytesIO(path.read_bytes())
+    if kind == "off":
+        return _load_off(_bare_text(path))
+    stream = io.StringIO(_bare_text(path)) if kind == "obj" else io.BytesIO(path.read_bytes())
     loaded = mesh_loaders[kind](stream, skip_materials=True, fix_texture=False)
     parts = [_triangles(part) for part in loaded.get("geometry", {"": loaded}).values()]
     starts = np.cumsum([0] + [len(part.vertices) for part in parts])
@@ -72,6 +69,30 @@ def _load(path: Path, kind: str) -> Mesh:
             + [part.faces + start for part, start in zip(parts, starts, strict=False)]
         ),
     )
+
+
+def _bare_text(path: Path) -> str:
+    """The text without comments, indents and tabs, which hide an OBJ's lines from trimesh."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return re.sub(r"(?m)#.*|^ +", "", text.replace("\t", " "))
+
+
+def _load_off(text: str) -> Mesh:
+    """trimesh's own reader fails where a pentagon stands among triangles."""
+    body = re.sub(r"\A\s*(?:ST)?C?N?OFF", "", text)
+    counts, *lines = filter(str.strip, body.split("\n"))
+    vertex_count, face_count = map(int, counts.split()[:2])
+    if len(lines) < vertex_count + face_count or min(vertex_count, face_count) < 0:
+        raise ValueError("The counts do not match the lines.")
+    vertices = np.array([line.split()[:3] for line in lines[:vertex_count]], float)
+    triangles = []
+    for line in lines[vertex_count : vertex_count + face_count]:
+        sides, *corners = line.split()
+        triangles += [
+            (int(corners[0]), int(corners[k]), int(corners[k + 1]))
+            for k in range(1, int(sides) - 1)
+        ]
+    return _triangles({"vertices": vertices.reshape(vertex_count, 3), "faces": triangles})
 
 
 def _triangles(part: dict) -> Mesh:

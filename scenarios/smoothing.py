@@ -1,16 +1,17 @@
 """The smooth surface for a mesh: a ladder of ever finer fits, and the choice among them."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sqgame.errors import BadInput
-from sqgame.geometry import Floats
+from sqgame.geometry import Floats, Ints
 from sqgame.worlds.measures import significant
-from sqgame.worlds.polynomials import grid
 from sqgame.worlds.world import Fit, World
 
+from .extents import far_pair
 from .facets import Facets, unit
 from .level_reach import level_reach
 from .level_set import LevelSet, Sites, blend
@@ -23,11 +24,13 @@ METHOD = "quintic implicit surface by moving least squares"
 
 # Lengths here are in diameters. A fit stays this near the mesh, which leaves 1% some room.
 TOLERANCE = 0.009
-# A fit this near is as good as exact, and no finer one is tried.
+# A fit this near is as good as exact.
 FAITHFUL = 0.001
 # Halving the distance to the mesh is worth a tenth of the reach. So a smooth shape is followed
 # closely, while a crease, whose reach falls as fast as that distance, is rounded all it may be.
 FIDELITY = 0.15
+# Halving the grid step, at four times the cost, must gain 6% of the reach.
+THRIFT = 0.08
 # The ladder's grid steps, and the rungs in a row that may fail to improve on the best.
 COARSEST, FINEST, RUNG = 1 / 8, 1 / 256, 2 ** (-1 / 4)
 PATIENCE = 2
@@ -36,7 +39,7 @@ PATIENCE = 2
 MAX_CELLS = 60_000
 MAX_AREA = 40_000
 # Gaps between the vertices of the tiling, in reaches. The first nearly always closes.
-GAPS = (0.45, 0.35)
+GAPS = (0.5, 0.35)
 
 
 class Rung(NamedTuple):
@@ -49,7 +52,7 @@ class Rung(NamedTuple):
 
     @property
     def merit(self) -> float:
-        return self.reach / max(self.distance, FAITHFUL) ** FIDELITY
+        return self.reach * self.surface.step**THRIFT / max(self.distance, FAITHFUL) ** FIDELITY
 
 
 def fit_surface(mesh: Mesh) -> World:
@@ -57,7 +60,7 @@ def fit_surface(mesh: Mesh) -> World:
     faces = oriented_surface(*mesh)
     betti = betti_numbers(len(mesh.vertices), len(faces))
     centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-    size = _width(mesh.vertices - centre)
+    size = math.dist(*mesh.vertices[list(far_pair(mesh.vertices - centre))])
     mesh = Mesh((mesh.vertices - centre) / size, faces)
     ladder = _ladder(mesh)
     while rungs := _climb(ladder):
@@ -66,16 +69,10 @@ def fit_surface(mesh: Mesh) -> World:
                 world.fit = Fit("mesh", METHOD, rung.distance * size, betti)
                 return world
     raise BadInput(
-        f"no smooth surface of the same topology (Betti numbers {betti}) and with a playable reach "
-        "lies within 1% of its diameter of this mesh. It crosses or touches itself, or has creases, "
-        "spikes, walls or gaps that are too sharp or thin. Round or thicken them in a mesh editor."
+        f"no smooth surface with its Betti numbers {betti} and a playable reach lies within 1% of "
+        "its diameter of this mesh. It crosses or touches itself, or has creases, spikes, walls or "
+        "gaps that are too sharp or thin. Round or thicken them in a mesh editor."
     )
-
-
-def _width(points: Floats) -> float:
-    """The greatest width of (m, 3) points along 171 directions: over 98% of their diameter."""
-    directions = unit(grid(np.arange(-3.0, 4), 3)[:171])
-    return float(max(np.ptp(points @ direction) for direction in directions))
 
 
 def _ladder(mesh: Mesh) -> Iterator[Rung]:
@@ -121,16 +118,21 @@ def _climb(ladder: Iterator[Rung]) -> list[Rung]:
 def _tiled(rung: Rung, betti: tuple[int, ...], size: float, centre: Floats) -> World | None:
     """The rung's world at the file's size and place, or None if its topology is another."""
     for gap in GAPS:
-        vertices, faces = remesh(rung.surface, rung.sites, rung.surface.step / 2, gap * rung.reach)
-        try:
-            # Triangles that close, all wound about the normals, cover the surface once.
-            if (oriented_surface(vertices.points, faces) != faces).any():
-                continue
-        except BadInput:
+        tiling = remesh(rung.surface, rung.sites, rung.surface.step / 2, gap * rung.reach)
+        if tiling is None or not _closes(*tiling):
             continue
+        vertices, faces = tiling
         if betti_numbers(len(vertices.points), len(faces)) != betti:
             return None
         vertices = Sites(vertices.points * size, vertices.normals)
         reach = significant(rung.reach * size)
         return MeshWorld(rung.surface.scaled(size), vertices, faces, reach, centre)
     return None
+
+
+def _closes(vertices: Sites, faces: Ints) -> bool:
+    """Triangles that close, all wound about the normals, cover their surface once."""
+    try:
+        return bool((oriented_surface(vertices.points, faces) == faces).all())
+    except BadInput:
+        return False
