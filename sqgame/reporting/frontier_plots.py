@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from .files import write_atomically
-from .rows import Row, by
+from .rows import SYMBOLS, Row, by
 from .style import FAINT, MUTED, Mark, add_legend, exported, label, log_axis, marks_of, styled
 
 Frontier: TypeAlias = Mapping[str, Any]
@@ -95,7 +95,9 @@ def _queries_n(axes: Axes, data: Frontier, marks: Marks) -> None:
     dimensions = sorted(by(points, "n"))
     axes.set_xticks(dimensions, list(map(str, dimensions)))
     axes.set_xlabel("ambient dimension n")
-    axes.set_title(f"ε = {points[0]['eps']:.3g}, τ = {points[0]['tau']:.3g}")
+    # A shape that changes with n changes its default τ too.
+    fixed = [key for key in ("eps", "tau") if len(by(points, key)) == 1]
+    axes.set_title(", ".join(f"{SYMBOLS[key]} = {points[0][key]:.3g}" for key in fixed))
 
 
 def _queries(axes: Axes, points: Sequence[Row], key: str, marks: Marks) -> None:
