@@ -20,12 +20,16 @@ from ..running.recordings import writable_folder
 from ..running.worker import Worker
 from .checks import BREAKS_CONTRACT
 from .findings import Example, Findings
+from .limits import limits_from
 from .players import Prober
 from .strategies import Game, adversaries, games
-from .trials import as_toml, try_examples
+from .trials import as_toml, check_count, try_examples
 
 SHRINK_SECONDS = 45
 """Shrinking mostly ends sooner. After this long, the smallest failure so far stands."""
+
+MOST_RUNS = 5
+PHASES = (Phase.generate, Phase.target, Phase.shrink)
 
 HEADING = "# Written by sqgame stress. Play it with: sqgame play FILE\n"
 
@@ -58,18 +62,31 @@ def stress(
     path = None if out is None else _free_path(Path(out))
     probes = [f"{__package__}:{Prober.__name__}", DEFAULT_AGENTS["learner"]]
     opponents = adversaries() if role == "learner" else st.sampled_from(probes)
-    drawn = st.tuples(games(**limits), opponents)
+    stages = _stages(limits, examples)
     with Worker() as worker, counting_progress(progress, examples) as advance:
         search = _Search(tested, role, timeout, worker, advance)
         with suppress(_Failure, _OutOfTime):
-            try_examples(
-                drawn, search, examples, seed, (Phase.generate, Phase.target, Phase.shrink)
-            )
+            for stage, count in stages:
+                # Hypothesis counts a game each time that it is drawn, so it may take several runs.
+                for attempt in range(MOST_RUNS):
+                    if (missing := count - len(search.played)) > 0:
+                        drawn = st.tuples(stage, opponents)
+                        try_examples(drawn, search, missing, (seed, count, attempt), PHASES)
     findings = Findings(tested.name, list(search.played.values()), search.failure)
     if path is not None and search.failure is not None:
         path.write_text(HEADING + as_toml(search.failure.game), encoding="utf-8")
         findings.path = path
     return findings
+
+
+def _stages(limits: dict[str, Any], examples: int) -> list[tuple[st.SearchStrategy[Game], int]]:
+    """What to draw from, and how many games there should be by the end of each stage.
+
+    The lowest dimension goes first, alone. Its games are the quickest to play and to shrink.
+    """
+    check_count(examples)
+    lowest = games(**limits | {"d": min(limits_from(limits).d)})
+    return [(lowest, examples // 2), (games(**limits), examples)]
 
 
 def _free_path(folder: Path) -> Path:

@@ -14,18 +14,22 @@ from ..errors import BadInput
 T = TypeVar("T")
 
 
+def check_count(examples: int) -> None:
+    if not (isinstance(examples, int) and examples > 0):
+        raise BadInput(f"examples cannot be {examples!r}. It must be a whole number, 1 or more.")
+
+
 def try_examples(
     strategy: SearchStrategy[T],
     trial: Callable[[T], None],
     examples: int,
-    seed: int,
+    seed: object,
     phases: Sequence[Phase] = (Phase.generate,),
 ) -> None:
     """Run Hypothesis on `trial`, the same way whatever profile the user's tests have loaded."""
-    if not (isinstance(examples, int) and examples > 0):
-        raise BadInput(f"examples cannot be {examples!r}. It must be a whole number, 1 or more.")
+    check_count(examples)
 
-    @hypothesis.seed(seed)
+    @hypothesis.seed(repr(seed))
     @hypothesis.settings(
         max_examples=examples,
         phases=phases,
