@@ -27,7 +27,7 @@ TOLERANCE = 0.01
 CALM_STEPS = 2
 """Iteration stops when so many steps in a row move X by under this share of the noise bound."""
 
-MAX_ITERATIONS = 300
+MAX_ITERATIONS = 150
 """Legal answers need a few tens. This bounds the time spent on useless ones."""
 
 
@@ -47,8 +47,9 @@ def solve_fast(sample: PauliSample, measurements: Floats, noise: float) -> Spect
     """Proximal gradient descent, with the threshold steered until the misfit equals `noise`.
 
     Only the leading eigenvectors are tracked, and more are taken on until the last of them is
-    thresholded away: then the fixed point meets the program's optimality conditions. A complete
-    sample is an isometry, and one thresholding solves it exactly.
+    thresholded away: then the fixed point meets the program's optimality conditions. The rank
+    stops at q/k, past which the measurements determine nothing. A complete sample is an isometry,
+    and one thresholding solves it exactly.
     """
     gradient = sample.adjoint(measurements)
     if sample.complete:
@@ -73,7 +74,7 @@ def solve_fast(sample: PauliSample, measurements: Floats, noise: float) -> Spect
         calm = calm + 1 if length <= TOLERANCE * stride * noise else 0
         stride = min(1.05 * stride, STRIDE)
         if calm == CALM_STEPS:
-            if not values.all() or rank >= sample.k:
+            if not values.all() or rank * sample.k >= sample.q:
                 break
             rank, calm = 2 * rank, 0
     return values, vectors

@@ -19,17 +19,24 @@ from .walking import Net, Site, counting_rounds, propagate
 NARROWEST = 0.9
 """The least radius, in steps. A narrower ball would be no less biased once it is polished."""
 
+WIDEST = 5
+"""The greatest radius, in steps. If τ needs wider balls, ε is lost and a finer net is wasted."""
+
 FEEDBACK = 0.65
 """Balls are widened until a fit's worst noise, at their edge, is this share of its clip height.
 
 The next fit can then clip this much lower. Nearer to 1, fits multiply and gain little.
 """
 
-HEADROOM = 1.1
+HEADROOM = 1.25
 """The first clip height over the bend of M that it must take in. The rest is the parent's error."""
 
 NOISE_SHARE = 0.25
-"""A vertex is refitted until its noise is this share of ε."""
+INHERITED_SHARE = 0.3
+"""A vertex is refitted until its noise is so much of ε, and so much of its child's first clip."""
+
+STEEPEST_FALL = 0.4
+"""From one clip height to the next. A lower one would clip M's own bend, and kink the query."""
 
 MOST_FITS = 8
 """Of one vertex. Twice as many would bear about a tenth more τ."""
@@ -43,8 +50,8 @@ class Rescaled(Walker):
     """
 
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
-        step = step_length(rules)
-        radius = fitting_radius(rules, step)
+        radius = fitting_radius(rules)
+        step = max(step_length(rules), radius / WIDEST)
         heights = clip_heights(rules, radius, step)
         settle = partial(_settle, rules=rules, radius=radius, heights=heights)
         rough, narrowing = yield from counting_rounds(_rough_site(rules, seed, radius, rng))
@@ -57,19 +64,21 @@ class Rescaled(Walker):
         return polish(net._replace(rounds=narrowing + settling + net.rounds), rules, radius, step)
 
 
-def fitting_radius(rules: Rules, step: float) -> float:
+def fitting_radius(rules: Rules) -> float:
     """The h at which the walk is stable: of order √(ε·reach), until τ ~ ε^(d/2) widens it."""
     stable = radius_holding(rules, _tolerance(rules) * _edge_factor(rules.d) / FEEDBACK)
-    return min(max(NARROWEST * step, stable), WIDEST_BALL * rules.reach)
+    return min(max(NARROWEST * step_length(rules), stable), WIDEST_BALL * rules.reach)
 
 
 def clip_heights(rules: Rules, radius: float, step: float) -> list[float]:
     """The clip height of each fit of a vertex in turn. Each covers the noise of the one before."""
     noise = _tolerance(rules) / least_mass(rules, radius)
-    ratio = min(max(noise * _edge_factor(rules.d), 0.4), FEEDBACK)
+    feedback = noise * _edge_factor(rules.d)
     heights = [_bend(rules, radius + step)]
-    while noise * heights[-1] > NOISE_SHARE * rules.eps and len(heights) < MOST_FITS:
-        heights.append(ratio * heights[-1])
+    precise = NOISE_SHARE * rules.eps / noise
+    stable = INHERITED_SHARE * heights[0] / (feedback * (1 + step / radius))
+    while heights[-1] > min(precise, stable) and len(heights) < MOST_FITS:
+        heights.append(min(max(feedback, STEEPEST_FALL), FEEDBACK) * heights[-1])
     return heights
 
 
