@@ -9,13 +9,15 @@ from sqgame.geometry.axes import principal_axes
 # A k-d tree is quick up to about this many coordinates. Further ones are sketched in as many.
 _TREE_AXES = 10
 # A sketch distorts and its search is inexact, so it is asked for more, and true distances choose.
-_SURPLUS, _SLACK = 2, 1.0
+_SURPLUS, _SLACK = 3, 1.0
 # Points that stay in their given order, as one leaf of the tree that sorts them.
 _RUN = 64
 # Floats in one batch of neighbourhoods: small enough to stay in the cache.
 _BATCH = 2**18
 # The pull of the given tangent, relative to the neighbours': it decides only where they do not.
 _PRIOR = 1e-3
+# Steps of subspace iteration. Two suit a fair tangent, and four recover from a random one.
+_ITERATIONS = 4
 
 
 def nearest_neighbours(
@@ -50,7 +52,7 @@ def nearest_neighbours(
 def refit_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> Floats:
     """Refit (V, d, n) tangents in place by PCA on neighbours. Returns (V,) nearest distances.
 
-    Two steps of subspace iteration from the given tangents stand in for the eigenvectors.
+    A few steps of subspace iteration from the given tangents stand in for the eigenvectors.
     """
     closest = np.empty(len(points))
     everyone = np.arange(len(points))
@@ -60,7 +62,7 @@ def refit_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> Floats
         squares = np.einsum("vkn,vkn->vk", chords, chords)
         inverse = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
         frame = tangents[rows]
-        for _ in range(2):
+        for _ in range(_ITERATIONS):
             along = (frame @ chords.transpose(0, 2, 1)) * inverse[:, None]
             frame = _orthonormal(along @ chords + _PRIOR * frame)
         tangents[rows], closest[rows] = frame, np.sqrt(squares[:, 0])

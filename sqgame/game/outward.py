@@ -17,6 +17,8 @@ _FIRST_TRIES = 256
 # Beyond the reach `World.nearest` may miss. A distance there is cut by a share of the reach or of
 # itself, whichever is more, and the one that is reported is then proved.
 _REACH_CUT, _DISTANCE_CUT = 0.03, 0.01
+# A computed reach has five digits, and may be rounded up.
+_SURE = 1 - 1e-4
 # The tariff for one projection onto the manifold.
 _SECONDS_A_POINT = 5e-6
 # Steps towards the best weights in `_bounds`. Any number gives a valid bound.
@@ -34,6 +36,7 @@ class Outward:
 
     def __init__(self, world: World, vertices: Floats, simplices: Ints, tally: Tally) -> None:
         self.world, self.vertices, self.simplices, self.tally = world, vertices, simplices, tally
+        self.sure_reach = _SURE * float(world.reach)
         self.batch = max(_BATCH // world.n, 2048)
         self.feet, self.vertex_bound = np.empty_like(vertices), 0.0
         for first in range(0, len(vertices), self.batch):
@@ -47,7 +50,7 @@ class Outward:
 
     def bounds_of(self, simplices: Ints) -> Floats:
         """(S,) unrefined upper bounds for any (S, k + 1) simplices on the same vertices."""
-        return _bounds(self.vertices, self.feet, simplices, float(self.world.reach))
+        return _bounds(self.vertices, self.feet, simplices, self.sure_reach)
 
     def refine(self, at_least: float = 0.0) -> float:
         """An upper bound, refined until it is enough for the tally or below `at_least`."""
@@ -102,8 +105,7 @@ class Outward:
         corners[replaced] = np.tile(middles, (2, 1))
         feet[replaced] = np.tile(self._project(middles)[0], (2, 1))
         simplices = np.arange(2 * count * size).reshape(-1, size)
-        reach = float(self.world.reach)
-        bounds = _bounds(corners.reshape(-1, n), feet.reshape(-1, n), simplices, reach)
+        bounds = _bounds(corners.reshape(-1, n), feet.reshape(-1, n), simplices, self.sure_reach)
         return _Pieces(corners, feet, bounds)
 
 

@@ -84,6 +84,16 @@ def test_a_curve_that_spans_many_dimensions(rng):
     assert as_sets(simplices) == {frozenset({i, (i + 1) % 3000}) for i in range(3000)}
 
 
+def test_a_surface_that_spans_many_dimensions(rng):
+    world = RoundSphere(2)
+    phases = random_net(world, 0.12, 30_000, rng)[0] @ rng.normal(size=(3, 64))
+    points = np.hstack([np.cos(phases), np.sin(phases)]) / 8
+    tangents = rng.normal(size=(len(points), 2, 128))
+    simplices = triangulate(points, tangents, rules_for(world, 0.02, 0.5), rng).simplices
+    assert is_closed(simplices, len(points))
+    assert betti(simplices, len(points)) == [1, 0, 1]
+
+
 def test_a_failed_repair_is_still_within_eps(rng):
     world = RoundSphere(3)
     rules = rules_for(world, 0.2)
