@@ -43,7 +43,7 @@ class Decoy(Adversary):
     "shift", "tilt" or "ripple", by `gap` times ε.
     """
 
-    def __init__(self, kind: str = "shift", gap: float = 2.0) -> None:
+    def __init__(self, kind: str = "shift", gap: float = 8.0) -> None:
         if kind not in list(KINDS):
             raise ValueError(f"Unknown kind {kind!r}. Choose from: {', '.join(KINDS)}.")
         if not 0 < gap < math.inf:

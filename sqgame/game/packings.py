@@ -11,7 +11,7 @@ from ..worlds.bump_map import spanning_axes
 from ..worlds.world import World
 from .comparison import largest_mass, packing_number
 
-CANDIDATES = 16
+CANDIDATES = 32
 """Draws for each bump-sized ball. On a curve the packing is then within 3% of the best."""
 
 MOST_COUNTED = 200
@@ -34,7 +34,9 @@ def free_points(
 
 def packed_centres(world: World, rules: Rules, width: float, rng: np.random.Generator) -> Floats:
     """(b, n) points of M more than 2·width apart, none of whose bumps would move the origin."""
-    return _thinned(free_points(world, rules, width, _draws(world, width), rng), width)
+    points = free_points(world, rules, width, _draws(world, width), rng)
+    # Starting beside the origin puts it in a gap that the packing would leave anyway.
+    return _thinned(points, width, first=int(np.linalg.norm(points, axis=1).argmin()))
 
 
 def bump_count(world: World, rules: Rules, width: float) -> int:
@@ -44,7 +46,7 @@ def bump_count(world: World, rules: Rules, width: float) -> int:
         return proved
     points = world.sample(min(_draws(world, width), MOST_DRAWN), np.random.default_rng(0))
     # The origin lies under one of these bumps at most.
-    found = len(_thinned(points, width)) - (rules.start is not None)
+    found = len(_thinned(points, width, first=0)) - (rules.start is not None)
     return max(proved, min(found, MOST_COUNTED))
 
 
@@ -53,9 +55,9 @@ def _draws(world: World, width: float) -> int:
     return math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
 
 
-def _thinned(points: Floats, width: float) -> Floats:
-    """Those of (m, n) points that a greedy sweep keeps more than 2·width apart."""
-    points = points[np.argsort(np.linalg.norm(points - points[0], axis=1))]
+def _thinned(points: Floats, width: float, first: int) -> Floats:
+    """Those of (m, n) points that a greedy sweep from the `first` keeps more than 2·width apart."""
+    points = points[np.argsort(np.linalg.norm(points - points[first], axis=1))]
     tree = KDTree(points @ spanning_axes(points))
     free, taken = np.ones(len(points), dtype=bool), []
     for index in range(len(points)):

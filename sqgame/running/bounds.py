@@ -37,23 +37,21 @@ class Bound:
 
     def as_dict(self) -> dict[str, Any]:
         """The bound as plain data: what `--json` prints."""
-        packing = self._witness(self.packing)
-        if packing and self.packing:
-            packing["log_size"] = self.packing.log_size(self.rules)
+        packing = self.packing and (
+            self._witness(self.packing) | {"log_size": self.packing.log_size(self.rules)}
+        )
         return {
             "format_version": FORMAT_VERSION,
             "scenario": self.scenario,
             "floor": self.floor,
             "eps_floor": self.eps_floor,
             "packing": packing,
-            "swapper": self._witness(self.swapper),
+            "swapper": self.swapper and self._witness(self.swapper),
             "rates": {name: asdict(rate) for name, rate in self.rates.items()},
             "rules": self.rules.as_dict(),
         }
 
-    def _witness(self, family: Bumps | Translations | None) -> dict[str, Any] | None:
-        if family is None:
-            return None
+    def _witness(self, family: Bumps | Translations) -> dict[str, Any]:
         played = not isinstance(family, Bumps) or family.playable(self.rules)
         return {"family": type(family).__name__.lower(), **asdict(family), "played": played}
 
@@ -84,8 +82,8 @@ class Bound:
         rules, family = self.rules, self.packing
         if family is None:
             return (
-                f"The family is empty: no bump of height 4ε = {floors.PACKING_HEIGHT * rules.eps:.3g} "
-                "stays in the declared model. A smaller --eps or --reach makes room."
+                f"The family is empty: no bump of height {floors.PACKING_HEIGHT}ε stays in the "
+                "declared model. A smaller --eps or --reach makes room."
             )
         if isinstance(family, Bumps):
             witness = (
@@ -104,11 +102,12 @@ class Bound:
     def _about_swapper(self) -> str:
         if self.swapper is None:
             return "The family is empty: no bump stays in the declared model. Lower --reach."
-        verdict = "No learner can win this game" if self.rules.eps < self.eps_floor else ""
+        hopeless = self.rules.eps < self.eps_floor
+        verdict = "No learner can win this game" if hopeless else "Below this ε no learner wins"
         return (
             f"One bump of width {self.swapper.width:.3g}, out or in by {self.swapper.height:.3g}, "
             "makes two worlds that the same answers fit. "
-            f"{verdict or 'Below this ε no learner wins'} against the swapper."
+            f"{verdict} against the swapper."
         ) + self._if_unplayed(self.swapper, "swapper")
 
     def _if_unplayed(self, family: Bumps | Translations, adversary: str) -> str:

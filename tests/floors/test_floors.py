@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from bump_cases import around, dense_rule, federer_reach, scenario, steepest_density
 from scipy.spatial.distance import pdist
-
 from sqgame.adversaries.packing import Packing
 from sqgame.adversaries.swapper import Swapper
+
 from sqgame.game.comparison import largest_mass, packing_number
 from sqgame.game.floors import Translations, bump_family, eps_floor, largest_family, query_floor
 from sqgame.game.model import outside_model
@@ -47,7 +47,7 @@ def test_floors_are_zero_where_the_model_has_no_room():
 
 
 def test_the_bounding_ball_takes_the_larger_family():
-    coarse = scenario("sphere", model="bounding-ball", tau=1e-6, ambient=8)
+    coarse = scenario("sphere", model="bounding-ball", eps=1 / 30, tau=1e-6, ambient=8)
     assert largest_family(coarse.world, coarse.rules) == Translations(pytest.approx(12, rel=1e-3))
     assert query_floor(coarse.world, coarse.rules) == math.ceil(8 * math.log(180) / math.log(1e6))
     fine = replace(coarse.rules, eps=1e-3)
@@ -64,7 +64,7 @@ def test_eps_floor_follows_its_closed_form(tau):
 
 
 @pytest.mark.parametrize("shape", ["circle", "trefoil", "sphere", "torus", "three-sphere"])
-@pytest.mark.parametrize("width", [1, 0.4, 0.2])
+@pytest.mark.parametrize("width", [0.9, 0.4, 0.2])
 def test_as_many_centres_as_the_floor_counts_can_be_found(shape, width):
     game = scenario(shape)
     world, width = game.placed(1), width * game.world.reach
@@ -72,7 +72,7 @@ def test_as_many_centres_as_the_floor_counts_can_be_found(shape, width):
     assert pdist(centres).min(initial=np.inf) >= 2 * width
     assert np.linalg.norm(centres, axis=1).min() >= width
     # Random draws leave small gaps along a curve, where the count is that of equal arcs.
-    assert len(centres) >= packing_number(world, width) * (0.9 if world.d == 1 else 1)
+    assert len(centres) >= int(packing_number(world, width) * (0.95 if world.d == 1 else 1))
 
 
 @pytest.mark.parametrize("shape", ["trefoil", "torus"])

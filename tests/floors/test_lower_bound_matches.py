@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from bump_cases import dense_rule, scenario
+from sqgame.adversaries.decoy import Decoy
+from sqgame.adversaries.swapper import Swapper
 
 import sqgame
 from sqgame import Ball, Estimate, Query
-from sqgame.adversaries.decoy import Decoy
-from sqgame.adversaries.swapper import Swapper
 
 HOPELESS = {"tau": 1e-2, "eps": 1e-4}
 
@@ -69,7 +69,7 @@ def test_the_plain_shape_loses_to_the_packing_and_a_walk_wins(model):
 
 @pytest.mark.parametrize("kind", ["shift", "tilt", "ripple"])
 def test_a_decoy_is_legal_and_pushes_the_estimate_off(kind):
-    keys = {"learner": "propagation", "eps": 0.01, "tau": 3e-4}
+    keys = {"learner": "propagation", "eps": 0.02, "tau": 6e-4}
     honest = sqgame.play("circle", adversary="exact", **keys)
     fooled = sqgame.play("circle", adversary=Decoy(kind), **keys)
     assert fooled.outcome != "void"
@@ -82,3 +82,9 @@ def test_a_decoy_refuses_bad_options():
         Decoy(kind="bend")
     with pytest.raises(ValueError, match="positive"):
         Decoy(gap=0)
+
+
+def test_the_lowest_bump_is_played_and_refereed():
+    result = sqgame.play("circle", "propagation", "swapper", eps=0.01, tau=6e-7)
+    assert result.world.height < 2e-13 * result.rules.radius
+    assert result.outcome == "win"
