@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 
 from ..game.result import Result
@@ -61,7 +62,8 @@ def forfeit(match: Match, lost: WorkerLost) -> Result:
         Turn.REFEREE: "undecided",
     }[lost.turn]
     ending = "" if lost.detail.endswith("\n") else "."
-    return unplayed(match, reason, f"The {lost.turn.name.lower()} {lost.detail}{ending}")
+    message = f"The {lost.turn.name.lower()} {lost.detail}{ending}"
+    return replace(unplayed(match, reason, message), seconds=lost.seconds)
 
 
 def _assembled(

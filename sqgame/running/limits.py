@@ -21,13 +21,18 @@ _CENSUS_SECONDS = 0.5
 _UNCHARGED_SECONDS = 900
 # A timeout is judged on the last part of the time allowed: whoever hangs fills all of it.
 _LAST_SHARE = 0.25
+# Above the share of a match that the costliest built-in adversary takes.
+_HOLDING = 0.95
 
 
 class WorkerLost(Exception):
     """A job that gave no value: why, whose turn it was, and a sentence or a traceback.
 
-    `signal` is the number of the signal that ended the process, if one did.
+    `signal` is the number of the signal that ended the process, if one did. `seconds` is the time
+    that the job had been charged.
     """
+
+    seconds = 0.0
 
     def __init__(self, cause: Cause, turn: Turn, detail: str, signal: int | None = None) -> None:
         super().__init__(cause, turn, detail, signal)
@@ -45,7 +50,7 @@ class Watch:
         self._memory_gb = job.memory_gb
         self._cell = cell
         self._looked = self._counted = time.monotonic()
-        self._charged = self._uncharged = 0.0
+        self.charged = self._uncharged = 0.0
         self._late_turns: Counter[Turn] = Counter()
         self._processes: list[psutil.Process] = []
         self._resident = self._held = 0
@@ -72,10 +77,10 @@ class Watch:
         if self._cell[UNCHARGED] and self._uncharged < _UNCHARGED_SECONDS:
             self._uncharged += elapsed
             return
-        self._charged += elapsed
-        if self._charged > (1 - _LAST_SHARE) * self._timeout:
+        self.charged += elapsed
+        if self.charged > (1 - _LAST_SHARE) * self._timeout:
             self._late_turns[turn] += 1
-        if self._charged > self._timeout:
+        if self.charged > self._timeout:
             detail = f"ran past the time limit of {self._timeout:g} s"
             raise WorkerLost("timeout", _culprit(self._late_turns), detail)
 
@@ -91,7 +96,7 @@ class Watch:
             self._growth[turn] += change
         if self._held > limit_gb * 1e9:
             detail = f"went past the memory limit of {limit_gb:g} GB"
-            raise WorkerLost("memory", _culprit(+self._growth), detail)
+            raise WorkerLost("memory", self._growth.most_common(1)[0][0], detail)
 
 
 def _resident(process: psutil.Process) -> int:
@@ -101,12 +106,12 @@ def _resident(process: psutil.Process) -> int:
         return 0
 
 
-def _culprit(use: Counter[Turn]) -> Turn:
-    """Who answers for a resource used in these shares.
+def _culprit(late_turns: Counter[Turn]) -> Turn:
+    """Who answers for a timeout.
 
-    When the players take turns, the one that happens to be running at the limit is a matter of
-    luck. The learner decides how long a match goes on, so it answers unless another took nearly
-    all.
+    While the players take turns, the one that happens to be running at the limit is a matter of
+    luck. The learner decides how long a match goes on, so it answers unless another held on to
+    the turn.
     """
-    turn, most = use.most_common(1)[0]
-    return turn if most > 0.75 * use.total() else Turn.LEARNER
+    turn, most = late_turns.most_common(1)[0]
+    return turn if most > _HOLDING * late_turns.total() else Turn.LEARNER

@@ -104,10 +104,13 @@ class Worker:
             self._end_process()
             self._process = _Process()
         process = self._process
+        watch = Watch(job, process.cell)
         try:
-            message, value = self._follow(process, job, on_event)
-        except BaseException:
+            message, value = self._follow(process, job, watch, on_event)
+        except BaseException as error:
             self._end_process()
+            if isinstance(error, WorkerLost):
+                error.seconds = watch.charged
             raise
         if message is Message.REFUSED:
             raise BadInput(value)
@@ -131,9 +134,8 @@ class Worker:
             self._process = None
 
     def _follow(
-        self, process: "_Process", job: Job, on_event: Listener | None
+        self, process: "_Process", job: Job, watch: Watch, on_event: Listener | None
     ) -> tuple[Message, Any]:
-        watch = Watch(job, process.cell)
         process.begin(job, self._warmed)
         self._warmed = None
         while True:

@@ -1,5 +1,6 @@
 """The `frontier` command: how much error in the answers each learner can bear, as ε shrinks."""
 
+import json
 import math
 import os
 import statistics
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadInput
+from ..reporting.files import write_atomically
 from ..running.scenario import build, describe, size_refusal
 from ..running.settings import MIN_TAU, Settings, settings_from
 from .arena import Arena
@@ -100,10 +102,15 @@ def frontier(
 
     found = _summary(cases[0], len(chosen_seeds), list(field), points, by_dimension)
     if folder is not None:
-        from ..reporting.frontier_plots import write_frontier
-
-        write_frontier(found.as_dict(), folder)
+        _save(found, folder)
     return found
+
+
+def _save(found: Frontier, folder: Path) -> None:
+    from ..reporting.frontier_plots import write_frontier
+
+    write_atomically(folder / "frontier.json", json.dumps(found.as_dict(), indent=2).encode())
+    write_frontier(found.as_dict(), folder)
 
 
 def _listed(plural: Any, singular: Any, default: Sequence[str], key: str) -> list[Any]:

@@ -53,7 +53,7 @@ def test_the_exponent_and_its_interval_agree_with_scipy():
 def test_a_frontiers_points_are_won_and_the_next_step_is_lost(tmp_path):
     keys = {"learner": "naive", "adversary": "bias", "eps": [0.03, 0.1], "seeds": 1, "jobs": 1}
     found = sqgame.frontier("circle", **keys, dimensions=[4], out=tmp_path)
-    for point in json.loads(json.dumps(found.as_dict()))["points"]:
+    for point in json.loads((tmp_path / "frontier.json").read_text())["points"]:
         won, lost = (
             sqgame.play("circle", "naive", "bias", eps=point["eps"], tau=tau)
             for tau in (point["tau"], tau_at(level_of(point["tau"]) + 1))

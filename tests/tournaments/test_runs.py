@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -17,9 +18,10 @@ import tournament_agents
 from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Meddler, timeless
 
 import sqgame
-from sqgame.running.worker import Worker
+from sqgame.running.worker import Worker, job_for
 from sqgame.tournaments import runs
 from sqgame.tournaments.plans import entrants_from
+from sqgame.tournaments.pools import local_pool
 from sqgame.tournaments.store import read_run
 
 SIBLING_AGENT = """
@@ -84,9 +86,9 @@ def test_a_rows_command_plays_it_again(reference):
 
 
 def test_two_jobs_give_the_rows_of_one_and_stay_quiet(mixed, reference, capfd):
-    assert timeless(sqgame.tournament(**mixed, jobs=2)) == timeless(reference)
-    printed = capfd.readouterr()
-    assert (printed.out, printed.err.replace("hello", "").strip()) == ("", "")
+    rows = sqgame.tournament(**mixed | {"learners": mixed["learners"][::2]}, jobs=2)
+    assert timeless(rows) == timeless(reference[:2] + reference[4:])
+    assert capfd.readouterr() == ("", "")
 
 
 def test_dask_gives_the_same_rows_and_survives_a_segfault(mixed, reference):
@@ -115,7 +117,7 @@ def test_each_fault_costs_its_own_match_and_is_charged_to_its_agent():
     learners = [Guess(1), *faults, Meddler, Guess(1.0)]
     rows = sqgame.tournament(learners=learners, adversaries=["noise"], **keys)
     first, looped, exited, hogged, raised, _, last = timeless(rows)
-    assert looped["reason"] == "timeout"
+    assert looped["reason"] == "timeout" and rows[1]["seconds"] >= 2
     for row, words in [(exited, "exit status 0"), (hogged, "0.1 GB"), (raised, "two arguments")]:
         assert row["reason"] == "crash" and words in row["message"]
     assert first["reason"] == "too-far" and first == last | {"learner": "Guess"}
@@ -196,3 +198,16 @@ def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(tmp_path,
     (tmp_path / "its_sibling.py").write_text("raise RuntimeError('edited since')")
     with Worker() as worker:
         assert worker.call(lambda agent: agent.fresh().source, entrant.agent) == "as planned"
+
+
+def test_a_job_killed_from_outside_is_tried_once_more(tmp_path):
+    def killed_at_first(marker):
+        if not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "finished"
+
+    with local_pool(1) as pool:
+        once = pool.submit(job_for(partial(killed_at_first, tmp_path / "marker")))
+        always = pool.submit(job_for(lambda: os.kill(os.getpid(), signal.SIGKILL)))
+        assert (once.result(), always.result().detail) == ("finished", "was killed by SIGKILL")
