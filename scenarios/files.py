@@ -70,4 +70,4 @@ def _read_surface(path: Path, columns: str | None) -> World:
     try:
         return fit_curve(closed_loop(mesh.vertices, np.arange(1, len(mesh.vertices) + 1)))
     except BadInput as error:
-        raise BadInput(f"it has {len(mesh.vertices):,} points and no faces, and {error}") from error
+        raise BadInput(f"it has {len(mesh.vertices):,} points and no faces; {error}") from error

@@ -36,7 +36,7 @@ def read_mesh(path: Path) -> Mesh:
         raise
     except Exception as error:  # trimesh documents no error types, and raises many.
         raise BadInput(
-            f"it is damaged, or is not an {kind.upper()} file. Export it again."
+            f"it is damaged, or is not in {kind.upper()} format. Export it again."
         ) from error
     if not len(mesh.vertices):
         raise BadInput(f"it holds no vertices. Export the mesh again as {kind.upper()}.")

@@ -1,0 +1,193 @@
+"""Tables as people save them give the same points, and faulty ones name their fault."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from shape_files import circle, knot, lines
+
+from sqgame.errors import BadInput
+from sqgame.scenarios import files, tables
+from sqgame.scenarios.columns import coordinates
+from sqgame.scenarios.files import read_shape
+from sqgame.scenarios.loops import closed_loop
+
+POINTS = knot()
+ROWS = lines(POINTS)
+
+
+def text(rows, end="\n"):
+    return end.join(rows) + end
+
+
+def points_in(path, columns=None):
+    table = tables.read_text(path)
+    return closed_loop(coordinates(table, columns), np.array(table.rows))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="curve.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+FORMS = {
+    "comma": text(ROWS),
+    "comma and space": text(lines(POINTS, ", ")),
+    "semicolon": text(lines(POINTS, ";")),
+    "decimal commas": text(["x;y;z", *lines(POINTS, ";")]).replace(".", ","),
+    "tabs and decimal commas": text(lines(POINTS, "\t")).replace(".", ","),
+    "spaces and decimal commas": text(lines(POINTS, " ")).replace(".", ","),
+    "quoted decimal commas": text(lines(POINTS, ",", '"{:.6f}"')).replace(".", ","),
+    "aligned": text(lines(POINTS, "", "{:14.6f}")),
+    "tabs and spaces": text([row.replace(",", "\t", 1).replace(",", " ") for row in ROWS]),
+    "trailing separator": text([row + "," for row in ROWS]),
+    "titles": text(["Knot 3, run of 2024", "", "x,y,z", "(m),(m),(m)", *ROWS, ",,", "End"]),
+    "count": text(["40", *ROWS]),
+    "title as wide as a row": text(["points 40 3", *lines(POINTS, " ")]),
+    "comments": text(["# 1,2,3", ROWS[0] + " # start", "% two", "", "// 3", *ROWS[1:]]),
+    "windows": "\ufeff" + text(ROWS, "\r\n"),
+    "old mac": text(ROWS, "\r"),
+    "latin-1 header": text(["Länge,Höhe,Tiefe", *ROWS]).encode("latin-1"),
+    "fortran": text(lines(POINTS, " ", "{:.9E}")).replace("E", "D"),
+    "typographic minus": text(ROWS).replace("-", "−"),
+    "first point again": text([*ROWS, ROWS[0]]),
+    "duplicate neighbours": text([*ROWS[:5], *ROWS[4:], ROWS[-1]]),
+    "pandas": pd.DataFrame(POINTS).to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_same_points(saved, form):
+    assert np.array_equal(points_in(saved(FORMS[form])), POINTS)
+
+
+@given(
+    separator=st.sampled_from([";", "\t", " ", "  "]),
+    comma=st.booleans(),
+    header=st.booleans(),
+    power=st.integers(-9, 9),
+)
+def test_floats_survive_any_dialect(tmp_path_factory, separator, comma, header, power):
+    points, path = POINTS * 10.0**power / 3, tmp_path_factory.mktemp("dialect") / "curve.txt"
+    content = text([separator.join("xyz")] * header + lines(points, separator, "{:.17g}"))
+    path.write_text(content.replace(".", ",") if comma else content)
+    assert np.array_equal(points_in(path), points)
+
+
+def test_grouped_digits_are_read_where_the_decimal_mark_follows(saved):
+    english = text(lines(1000 * POINTS, ";", "{:,.3f}"))
+    german = english.translate(str.maketrans(",.", ".,"))
+    for content in (english, german):
+        assert np.allclose(points_in(saved(content)), 1000 * POINTS, rtol=1e-14)
+
+
+def test_a_first_point_that_looks_like_column_numbers_is_kept(saved):
+    points = circle(30)[:, ::-1]
+    assert len(points_in(saved(text(lines(points, ",", "{:g}"))))) == 30
+
+
+def test_an_array_and_an_upper_case_suffix_give_the_same_world(saved, tmp_path):
+    np.save(tmp_path / "curve.npy", POINTS)
+    array, table = read_shape(tmp_path / "curve.npy"), read_shape(saved(text(ROWS), "CURVE.CSV"))
+    assert (array.reach, array.volume, array.fit) == (table.reach, table.volume, table.fit)
+
+
+@pytest.mark.parametrize("columns", ["3,4,5", "3-5", "x,y,z", " X, Y, 5"])
+@pytest.mark.parametrize("header", ["name,t,x,y,z", "# name,t,x,y,z"])
+def test_columns_by_number_or_name(saved, header, columns):
+    path = saved(text([header, *(f"p{i},{i / 10},{row}" for i, row in enumerate(ROWS))]))
+    assert np.array_equal(points_in(path, columns), POINTS)
+
+
+def test_the_index_of_a_data_frame_is_named_and_can_be_left_out(saved):
+    path = saved(pd.DataFrame(POINTS).to_csv())
+    with pytest.raises(BadInput, match=r"column 1 runs one way.*--columns 2,3,4"):
+        read_shape(path)
+    assert np.array_equal(points_in(path, "2,3,4"), POINTS)
+
+
+def changed(index, row):
+    return text(["x,y,z", *ROWS[:index], row, *ROWS[index + 1 :]])
+
+
+def timed(rows):
+    return text(["time,x,y,z", *(f"{i * 1e-6},{row}" for i, row in enumerate(rows))])
+
+
+SHUFFLED = np.random.default_rng(0).permutation(POINTS)
+FAULTS = {
+    "NaN": (changed(7, "1.5,nan,2.5"), r"row 9 has NaN in column 2 \(y\)"),
+    "NaN first": (changed(0, "nan,nan,nan"), "row 2 has NaN"),
+    "word first": (changed(0, "error,1.5,2.5"), "row 2 has 'error'"),
+    "spreadsheet error": (changed(0, "#DIV/0!,1.5,2.5"), "row 2 has '#DIV/0!'"),
+    "not available": (changed(7, "#N/A,#N/A,#N/A"), "row 9 has '#N/A'"),
+    "overflow": (changed(7, "1e999,1,2"), "row 9 has '1e999'"),
+    "cut short": (changed(39, "14.9,-0.6"), "row 41 has an empty cell"),
+    "long row": (changed(7, "1,2,3,4"), "row 9 has 4 cells"),
+    "time": (timed(ROWS), r"column 1 \(time\).*--columns 2,3,4"),
+    "time and first point again": (timed([*ROWS, ROWS[0]]), r"column 1 \(time\)"),
+    "labels": (text([row + ",ok" for row in ROWS]), "column 4 does not hold.*--columns 1,2,3"),
+    "more than axes": (text(["x_m,y_m,width", *ROWS]), r"column 3 \(width\).*--columns 1,2\."),
+    "open": (text(ROWS[:32]), "the curve is open"),
+    "half": (text(ROWS[:18]), "the curve is open"),
+    "shuffled": (text(lines(SHUFFLED)), "in no order"),
+    "swapped rows": (text([*ROWS[:5], ROWS[6], ROWS[5], *ROWS[7:]]), "doubles back at row 6"),
+    "two loops": (text(lines(np.r_[circle(30), circle(30) - [0, 5]])), "row 3[01]"),
+    "twice round": (text(ROWS + ROWS), "itself"),
+    "thousands or decimals": (text(lines(1e3 * circle(30) + 3e3, "\t", "{:,.0f}")), "'4,000'"),
+    "commas for both": (text(ROWS).replace(".", ","), "commas both between cells and as decimal"),
+    "transposed": (text(lines(POINTS.T)), "transpose"),
+    "one point": (text(ROWS[:1] * 9), "only 1 of its points"),
+    "empty": ("", "no row holds two or more numbers"),
+    "UTF-16": (text(ROWS).encode("utf-16"), "UTF-8"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_named(saved, fault):
+    content, message = FAULTS[fault]
+    with pytest.raises(BadInput, match=rf"curve\.csv: .*{message}"):
+        read_shape(saved(content))
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [("0,1", "from 1 to 3"), ("1,4", "from 1 to 3"), ("1,1", "different"), ("x,yy", "'y'")],
+)
+def test_bad_columns(saved, columns, message):
+    with pytest.raises(BadInput, match=message):
+        read_shape(saved(text(["x,y,z", *ROWS])), columns)
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.arange(9.0), r"shape \(9,\)"),
+        (POINTS + 0j, "complex"),
+        (np.array([{}], object), "not a NumPy array of numbers"),
+        (np.where(np.arange(40)[:, None] == 4, np.nan, POINTS), "row 5 has NaN"),
+    ],
+)
+def test_bad_arrays(tmp_path, array, message):
+    np.save(tmp_path / "curve.npy", array)
+    with pytest.raises(BadInput, match=message):
+        read_shape(tmp_path / "curve.npy")
+
+
+def test_files_that_are_missing_foreign_or_too_large(saved, tmp_path):
+    with pytest.raises(BadInput, match="No such file"):
+        read_shape(tmp_path / "absent.csv")
+    with pytest.raises(BadInput, match=r"not a shape file.*\.csv"):
+        read_shape(saved("", "curve.xlsx"))
+    with pytest.raises(BadInput, match="the limit is 1,000,000"):
+        read_shape(saved("1,2\n" * (tables.MAX_ROWS + 1)))
+    with (path := saved("")).open("wb") as file:
+        file.truncate(files.MAX_BYTES + 1)
+    with pytest.raises(BadInput, match="the limit is 256 MB"):
+        read_shape(path)
