@@ -84,3 +84,29 @@ def dense_ball_mean(world, fn, ball, rays=200, steps=100):
     points, density = world.graph(foot, offsets)
     weights = low * shares * (lengths * 2 * np.pi / rays if world.d == 2 else 1)
     return (weights.ravel() * density[0]) @ fn(points[0])
+
+
+def torus_mean(fn, tolerance):
+    """SciPy's cubature of fn over the uniform torus of radii 2 and 1."""
+
+    def weighted(angles):
+        around, across = angles.T
+        ring = 2 + np.cos(across)
+        points = np.c_[ring * np.cos(around), ring * np.sin(around), np.sin(across)]
+        return fn(points) * ring / (8 * np.pi**2)
+
+    found = integrate.cubature(weighted, [0, 0], [2 * np.pi] * 2, atol=tolerance, rtol=0)
+    assert found.status == "converged"
+    return found.estimate
+
+
+def torus_above(normal, level):
+    """The mass of {x·normal ≥ level} on that torus: an arc of each parallel, in closed form."""
+
+    def parallel(across):
+        ring = 2 + np.cos(across)
+        cosine = (level - normal[2] * np.sin(across)) / (ring * np.hypot(*normal[:2]))
+        return ring * np.arccos(np.clip(cosine, -1, 1)) / (4 * np.pi**2)
+
+    found = integrate.cubature(lambda t: parallel(t[:, 0]), [0], [2 * np.pi], atol=1e-11, rtol=0)
+    return found.estimate

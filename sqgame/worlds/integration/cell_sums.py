@@ -10,7 +10,7 @@ from ...geometry import Floats, Ints, Region
 from .cells import Cells, Chart
 from .cutting import CELL, CUT, INSIDE, PIECE, WEIGHT
 from .integrand import CHUNK, Meter
-from .rules import CUBE_DEGREE, CUBE_TICKS, cube_rule, polynomials
+from .rules import CUBE_DEGREE, CUBE_TICKS, Rule, polynomials
 from .surrogates import Knife, fit_surrogates, segment_nodes
 
 # A rule's error on a kink or a jump stays below this multiple of the misfit. The worst case
@@ -29,8 +29,8 @@ class Sums(NamedTuple):
 class Summer:
     """Sums one integrand over cells of a chart. With no knife, all cells lie in its region."""
 
-    def __init__(self, chart: Chart, meter: Meter, knife: Knife | None) -> None:
-        self.chart, self.meter, self._knife = chart, meter, knife
+    def __init__(self, chart: Chart, meter: Meter, rule: Rule, knife: Knife | None) -> None:
+        self.chart, self.meter, self.rule, self._knife = chart, meter, rule, knife
         self.region: Region | None = meter.integrand.within
 
     def sums(self, cells: Cells, allowed: float) -> Iterator[Sums]:
@@ -58,7 +58,7 @@ class Summer:
         return values
 
     def _whole(self, cells: Cells, rows: Ints) -> Iterator[Sums]:
-        rule = cube_rule(self.chart.d)
+        rule = self.rule
         while len(rows):
             some, rows = np.split(rows, [max(1, self.meter.batch() // len(rule.nodes))])
             points, density = cells.take(some).evaluate(self.chart, rule.nodes)

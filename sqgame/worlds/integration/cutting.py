@@ -17,6 +17,10 @@ OUTSIDE, CUT, INSIDE = 0, 1, 2
 CELL, PIECE, WEIGHT, AXIS, LENGTH, START = range(6)
 # Room for each of three axes to be halved to the limit of floats.
 DEEPEST = 150
+# A cut that takes or leaves less than this share of a cell may have only grazed what is there.
+SLIVER = 1 / 256
+# Effort counts distances computed. A segment that is kept counts too, which bounds memory.
+SEGMENT_EFFORT = 32
 # HALVES[side, i, j] is the coefficient of t^i in ((t ∓ 1)/2)^j.
 HALVES = np.array(
     [
@@ -45,43 +49,55 @@ def touching(centres: Floats, radii: Floats, box: Floats, margin: float) -> Ints
 @njit(cache=True, fastmath=True)
 def _side(
     cell: Floats, d: int, box: Floats, margin: float, slack: float, work: Floats, along: Floats
-) -> int:
-    """Which side of the edge the cell is on, or CUT if that is not certain.
+) -> tuple[int, float]:
+    """The side of the edge that the cell is on, or CUT if that is not certain, and how far the
+    cell might reach into the side that its centre is not on.
 
-    For each axis, fills along[0] with how fast the distance changes and along[1] with the speed.
+    Fills `along` with how fast the distance changes along each axis.
     """
     m, point, normal, curved = box.shape[1] + 1, work[0], work[1], work[2]
-    least = signed_distance(cell, box, margin, normal)
+    least = central = signed_distance(cell, box, margin, normal)
     for i in range(m):
         curved[i] = 0.0
     axis, linear = d - 1, 1
     for term in range(1, ORDER**d):
-        row, change, squares = cell[term * m :], 0.0, 0.0
+        row, change = cell[term * m :], 0.0
+        for i in range(m - 1):
+            change += normal[i] * row[i]
         if term == linear:
-            for i in range(m - 1):
-                change += normal[i] * row[i]
-                squares += row[i] ** 2
-            along[0, axis], along[1, axis] = abs(change), squares
+            along[axis] = abs(change)
             axis, linear = axis - 1, linear * ORDER
         else:
             for i in range(m - 1):
-                change += normal[i] * row[i]
                 curved[i] += abs(row[i])
         least -= abs(change)
     if least > -slack:
-        return OUTSIDE
+        return OUTSIDE, 0.0
     # A convex function is greatest at a corner. The corners are those of the cell's linear part.
     squares = 0.0
     for i in range(m - 1):
         squares += curved[i] ** 2
+    most = central
     for corner in range(2**d):
         for i in range(m - 1):
             point[i] = cell[i]
             for axis in range(d):
                 point[i] += (2 * (corner >> axis & 1) - 1) * cell[ORDER**axis * m + i]
-        if signed_distance(point, box, margin, normal) + math.sqrt(squares) > slack:
-            return CUT
-    return INSIDE
+        most = max(most, signed_distance(point, box, margin, normal) + math.sqrt(squares))
+    return CUT if most > slack else INSIDE, -least if central > 0 else most
+
+
+@njit(cache=True)
+def _mass(cell: Floats, d: int, m: int) -> float:
+    """The integral of the cell's weight over [-1, 1]^d."""
+    total = 0.0
+    for term in range(ORDER**d):
+        moment, digits = 1.0, term
+        for _ in range(d):
+            moment *= 0.0 if digits % ORDER % 2 else 2 / (digits % ORDER + 1)
+            digits //= ORDER
+        total += moment * cell[term * m + m - 1]
+    return total
 
 
 @njit(cache=True, fastmath=True)
@@ -134,7 +150,7 @@ def _arrange(cell: Floats, d: int, m: int, along: Floats, axes: Ints, out: Float
     for axis in range(d):
         rank = 3 - d
         for other in range(d):
-            ahead = along[0, axis] - along[0, other]
+            ahead = along[axis] - along[other]
             rank += ahead > 0 or (ahead == 0 and other < axis)
         axes[rank] = axis
     for term in range(ORDER**d):
@@ -163,30 +179,30 @@ def _record(lines: Floats, cell: int, piece: int, d: int, axes: Ints, frame: Flo
 def cut_cells(
     coefficients: Floats,
     spreads: Floats,
+    sides: Floats,
     rows: Ints,
-    d: int,
     region: Floats,
     margin: float,
     slack: float,
     allowed: float,
     effort: float,
 ) -> tuple[Floats, Floats, float]:
-    """Cut some rows of (c, terms, n + 1) cells, whose coordinates stay within (c, n) spreads.
+    """Cut some rows of (c, terms, n + 1) cells, with (c, n) spreads and (c, d) sides.
 
     Returns each row's (side, mass, error), the segments inside the cut ones, and what is left of
     the `effort`, which is negative if it ran out. A piece may err by `allowed`. The mass of a
     row that is wholly inside is left to the caller.
     """
-    size = coefficients.shape[1] * coefficients.shape[2]
+    d, size = sides.shape[1], coefficients.shape[1] * coefficients.shape[2]
     cells, frames = np.empty((DEEPEST, size)), np.empty((DEEPEST, 2, 3))
     work, scratch = np.empty((4, coefficients.shape[2])), np.empty((8, max(size, 64)))
-    stops, along, axes = np.empty((2, MOST_STOPS, 3)), np.empty((2, 3)), np.empty(3, np.int64)
+    stops, along, axes = np.empty((2, MOST_STOPS, 3)), np.empty(3), np.empty(3, np.int64)
     results, segments = np.empty((len(rows), 3)), np.empty((256, START + 3))
-    used, work[3, 0] = 0, 0.0
+    used, work[3, 0] = np.int64(0), 0.0
     for index in range(len(rows)):
         box = _narrowed(coefficients[rows[index]], spreads[rows[index]], region, slack, cells[0])
         m, top = box.shape[1] + 1, np.int64(0)
-        side = _side(cells[0], d, box, margin, slack, work, along) if m > 1 else INSIDE
+        side = _side(cells[0], d, box, margin, slack, work, along)[0] if m > 1 else INSIDE
         for i in range(m - 1):
             if box[1, i] - box[0, i] + margin <= slack:
                 side = OUTSIDE
@@ -194,23 +210,27 @@ def cut_cells(
         for axis in range(d):
             frames[0, 0, axis], frames[0, 1, axis] = 0.0, 1.0
         while top >= 0 and results[index, 0] == CUT and work[3, 0] < effort:
-            side = _side(cells[top], d, box, margin, slack, work, along)
+            side, beyond = _side(cells[top], d, box, margin, slack, work, along)
             work[3, 0] += ORDER**d / 4
             if side == OUTSIDE:
                 top -= 1
                 continue
             _arrange(cells[top], d, m, along, axes, scratch[7])
-            mass, outer, middle, met, count = slice_cell(
+            mass, outer, middle, count = slice_cell(
                 scratch[7], d, box, margin, slack, work, scratch, stops, segments[used:]
             )
-            scale, longest = 1.0, 0
+            scale, longest, steepest = 1.0, 0, along[axes[2]]
             for axis in range(d):
                 scale *= frames[top, 1, axis] / 2
-                longest = axis if along[1, axis] > along[1, longest] else longest
+                length = sides[rows[index], axis] * frames[top, 1, axis]
+                if length > sides[rows[index], longest] * frames[top, 1, longest]:
+                    longest = axis
             error, axis = scale * (outer + middle), axes[0] if outer > middle else axes[1]
-            if side == CUT and not met and d > 1:
+            whole = _mass(cells[top], d, m)
+            if side == CUT and d > 1 and min(mass, whole - mass) < SLIVER * whole:
                 # An island, or a lake, may lie between the lines.
-                error, axis = scale * abs(cells[top, m - 1]) * 2**d / 16, longest
+                hidden = beyond / steepest / 2 if 8 * beyond < steepest else 1 / 16
+                error, axis = error + scale * whole * hidden, longest
             if error > allowed and top < DEEPEST - 1:
                 _halve(cells, frames, top, axis, d, m)
                 top += 1
@@ -221,4 +241,5 @@ def cut_cells(
                 results[index, 1] += scale * mass
                 results[index, 2] += error
                 used, top = used + count, top - 1
+                work[3, 0] += SEGMENT_EFFORT * count
     return results, segments[:used], effort - work[3, 0]

@@ -10,6 +10,8 @@ from .rules import BALL_VOLUME, BallRule
 
 # Each step towards the edge gains a digit or more.
 EDGE_STEPS = 12
+# Lengths are capped here, where their squares still fit a float.
+FAR = 1e100
 
 
 class Discs(NamedTuple):
@@ -53,7 +55,8 @@ def is_small(world: World, region: Region | None) -> bool:
 
 
 def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
-    return np.array([ball.centre for ball in balls]), np.array([ball.radius for ball in balls])
+    centres, radii = np.array([b.centre for b in balls]), np.array([b.radius for b in balls])
+    return centres.clip(-FAR, FAR), np.minimum(radii, 1e3 * FAR)
 
 
 def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> Nodes:

@@ -4,6 +4,7 @@ A rule integrates polynomials exactly, so its error comes from what a polynomial
 values leaves over. Unlike the gap between two rules, that misfit cannot vanish by coincidence.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
@@ -16,11 +17,13 @@ from ...geometry import Floats
 
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # Higher fits would cost more than the values that they check.
-HIGHEST_FIT = {1: 47, 2: 17, 3: 9}
+HIGHEST_FIT = {1: 47, 2: 17, 3: 13}
+LARGEST_BASIS = 2_500_000  # floats
 # The edge of a disc is followed up to harmonics of this order.
 HIGHEST_EDGE = {1: 1, 2: 16, 3: 8}
 # The fit is two degrees short of interpolating, so it leaves a trace of even a kink along an axis.
 CUBE_TICKS, CUBE_DEGREE = 7, 4
+HIGH_TICKS = {1: 13, 2: 13, 3: 10}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Rule:
     def _complement(self) -> Floats | None:
         """The rest of an orthonormal basis, where it is short enough to be the faster way."""
         count, fitted = self.basis.shape
-        if count > 4 * fitted:
+        if count > min(4 * fitted, 400):
             return None
         rest = np.linalg.qr(self.basis, mode="complete")[0][:, fitted:]
         return np.ascontiguousarray(rest.T * np.sqrt(self.weights))
@@ -80,6 +83,16 @@ def cube_rule(d: int) -> Rule:
 
 
 @cache
+def high_cube_rule(d: int) -> Rule:
+    """Gauss–Lobatto on [0, 1]^d, for tolerances that only a high degree reaches cheaply."""
+    count = HIGH_TICKS[d]
+    ticks = np.r_[-1, special.roots_jacobi(count - 2, 1, 1)[0], 1]
+    shares = 1 / (count * (count - 1) * special.eval_legendre(count - 1, ticks) ** 2)
+    nodes, weights = grid(ticks, d), grid(shares, d).prod(axis=1)
+    return Rule((nodes + 1) / 2, weights, _orthonormal(nodes, weights, count - 3))
+
+
+@cache
 def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
     """The centre and `shells` spheres at Lobatto's radii, exact to degree 2·shells + 1 or more.
 
@@ -95,6 +108,8 @@ def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
     points, weight = np.concatenate(nodes), np.concatenate(weights)
     # On a line there are no other directions to give a kink away, so the fit must be shorter.
     degree = min(3 * shells // 2 - 1 if d == 1 else 2 * shells - 1, HIGHEST_FIT[d])
+    while len(points) * math.comb(degree + d, d) > LARGEST_BASIS:
+        degree -= 1
     basis = _orthonormal(points, weight, degree)
     edge = _harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
     return BallRule(points, weight, basis, rim, *edge)

@@ -13,6 +13,8 @@ from .cells import Cells
 STRATA = 7
 POINTS_PER_STRATUM = 4
 DEVIATIONS = 5
+# With fewer in all, the variance would itself be a guess.
+FEWEST_STRATA = 400
 # The variance over all cells is foretold from this many.
 PILOT = 96
 
@@ -22,7 +24,7 @@ def sampled(
 ) -> Floats | None:
     """The (k,) integrals over the cells, or None if sampling cannot bring them within `allowed`."""
     count, limit = len(cells.patch), (allowed / DEVIATIONS) ** 2
-    strata = STRATA
+    strata = max(STRATA, int((FEWEST_STRATA / count) ** (1 / summer.chart.d)))
     if count > 2 * PILOT:
         _, variance = _sample(
             summer, cells.take(rng.choice(count, PILOT, replace=False)), STRATA, rng

@@ -17,7 +17,7 @@ from .lines import MOST_CROSSINGS, ORDER, crossings, fix_axis, weight_between
 NODES = np.array([-1, -math.sqrt(2 / 3), -math.sqrt(0.2), 0, math.sqrt(0.2), math.sqrt(2 / 3), 1])
 WEIGHTS = np.array([77, 432, 625, 672, 625, 432, 77]) / 1470
 # Its terms of degrees 5 and 6. A kink cannot hide from both, and costs less than they come to.
-NULL_RULES = np.linalg.inv(np.polynomial.legendre.legvander(NODES, 6))[5:] * [[0.03], [0.12]]
+NULL_RULES = np.linalg.inv(np.polynomial.legendre.legvander(NODES, 6))[5:] * [[0.06], [0.2]]
 MOST_STOPS = (4 * MOST_CROSSINGS + 1) * len(NODES)
 
 
@@ -87,9 +87,8 @@ def slice_cell(
     scratch: Floats,
     stops: Floats,
     lines: Floats,
-) -> tuple[float, float, float, bool, int]:
-    """The weight inside, the errors of the outer and middle axes, whether the edge was met, and
-    the number of lines inside.
+) -> tuple[float, float, float, int]:
+    """The weight inside, the errors of the outer and middle axes, and the count of lines inside.
 
     As many as fit go into the rows of `lines`: outer and middle position, inner start and end,
     and the line's weight in the rule. `scratch` has seven long rows and `stops` two tables.
@@ -98,17 +97,15 @@ def slice_cell(
     plane, curve, found = scratch[4], scratch[5], scratch[6]
     outer, middle = stops[0], stops[1]
     planes, rows = order if d == 3 else 1, order if d > 1 else 1
-    one, count, met, middle_error = np.int64(1), 0, False, 0.0
+    one, count, middle_error = np.int64(1), 0, 0.0
     outer_count = _stops(cell, 4 * (d == 3), box, margin, slack, work, scratch, outer)
     for a in range(outer_count):
         outer_weight = outer[a, 1] * WEIGHTS[a % len(NODES)]
         fix_axis(cell, one, planes, rows * order * m, outer[a, 0], plane)
         middle_count = _stops(plane, 2 * (d > 1), box, margin, slack, work, scratch, middle)
-        met |= max(outer_count, middle_count) > len(NODES)
         for b in range(middle_count):
             fix_axis(plane, one, rows, order * m, middle[b, 0], curve)
             crossed, inside = crossings(curve, box, margin, slack, work, found)
-            met |= crossed > 0
             middle[b, 2] = 0.0
             for stretch in range(0 if inside else 1, crossed + 1, 2):
                 start = found[stretch - 1] if stretch else -1.0
@@ -122,4 +119,4 @@ def slice_cell(
         outer[a, 2], error = _total(middle, middle_count)
         middle_error += outer_weight * error
     total, outer_error = _total(outer, outer_count)
-    return total, outer_error, middle_error, met, count
+    return total, outer_error, middle_error, count

@@ -23,6 +23,7 @@ class Surrogates(NamedTuple):
 
     coefficients: Floats  # (c, ORDER^d, n + 1)
     spreads: Floats  # (c, n): how far each coordinate strays from its value at the centre
+    sides: Floats  # (c, d)
     masses: Floats  # (c,)
     errors: Floats  # (c,): of the mass of any part that a region cuts off
 
@@ -47,7 +48,6 @@ class Knife:
             self.box, self.margin = np.array([region.centre, region.centre]), region.radius
         else:
             self.box, self.margin = np.array([region.low, region.high]), region.margin
-        self._d = world.d
         # Moving an edge a thousand diameters long by this much moves a mass of the tolerance.
         slack = 1e-3 * tolerance / (world.density_range[1] * world.diameter ** (world.d - 1))
         self._slack = min(max(slack, 1e-14 * world.diameter), 1e-7 * world.reach)
@@ -59,12 +59,12 @@ class Knife:
 
     def cut(self, surrogates: Surrogates, rows: Ints, allowed: float) -> Cut:
         """Cut some of the cells, in pieces that each err by no more than `allowed`."""
-        coefficients, spreads, masses, errors = surrogates
+        coefficients, spreads, lengths, masses, errors = surrogates
         results, segments, self._effort = cutting.cut_cells(
             coefficients,
             spreads,
+            lengths,
             rows,
-            self._d,
             self.box,
             self.margin,
             self._slack,
@@ -91,7 +91,8 @@ def fit_surrogates(chart: Chart, cells: Cells) -> Surrogates:
     last = np.abs(to_last_terms @ values).sum(axis=1)
     drift = np.linalg.norm(last[:, :-1], axis=1) / cells.sides.max(axis=1)
     errors = masses * np.minimum(drift, 1) + last[:, -1] / ORDER
-    return Surrogates(coefficients, np.abs(coefficients[:, 1:, :-1]).sum(axis=1), masses, errors)
+    spreads = np.abs(coefficients[:, 1:, :-1]).sum(axis=1)
+    return Surrogates(coefficients, spreads, cells.sides, masses, errors)
 
 
 def segment_nodes(segments: Floats, d: int, ticks: Floats) -> Floats:
