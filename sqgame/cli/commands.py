@@ -38,7 +38,9 @@ def _show(as_json: bool, work: Callable[..., Any], *arguments: Any, **keywords: 
 @scenario_keys(*ALL_KEYS)
 def play(
     scenario: Scenario,
-    learner: Annotated[str | None, Option(metavar="L", help=f"A {AGENT}.")] = None,
+    learner: Annotated[
+        str | None, Option(metavar="L", help=f"A {AGENT}. Default: rescaled.")
+    ] = None,
     adversary: Annotated[str | None, Option(metavar="A", help="Likewise. Default: noise.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
     as_json: Json = False,

@@ -25,7 +25,7 @@ NET_SPACING = 0.2
 
 MOST_NET_POINTS = 200_000
 
-TIMED_ROUNDS = {1: 100, 2: 24, 3: 12}
+TIMED_ROUNDS = {1: 100, 2: 20, 3: 12}
 """By d, enough for a few hundred vertices."""
 
 

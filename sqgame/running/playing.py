@@ -22,7 +22,7 @@ from .confirmation import confirm, witnessing
 from .scenario import build, stream
 from .settings import Settings, scenario_table, settings_from
 
-DEFAULT_AGENTS: dict[Role, str] = {"learner": "propagation", "adversary": "noise"}
+DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
 
 
 @dataclass(frozen=True)
