@@ -111,6 +111,6 @@ def _pooled(cloud: Cloud, spacing: float) -> Cloud:
     """The mean of the pieces in each grid cell. Its normal is shorter where theirs differ."""
     cells = np.floor(cloud.points / spacing + GRID_SHIFT).astype(int)
     groups = distinct_rows(cells - cells.min(initial=0))[1]
-    areas = np.bincount(groups, cloud.areas)
+    areas = _sums(groups, cloud.areas[:, None])[:, 0]
     shares = (cloud.areas / areas[groups])[:, None]
     return Cloud(_sums(groups, cloud.points * shares), _sums(groups, cloud.normals * shares), areas)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sqgame.errors import BadInput
+from sqgame.geometry import Floats
 from sqgame.worlds.world import World
 
 TABLE_SUFFIXES = (".csv", ".dat", ".npy", ".tab", ".tsv", ".txt", ".xy", ".xyz")
@@ -13,6 +14,8 @@ SUFFIXES = TABLE_SUFFIXES + MESH_SUFFIXES
 
 # Room for the largest table that is read, or the largest mesh as binary STL.
 MAX_BYTES = 256_000_000
+# Powers of a length beyond these leave the range of floats.
+SMALLEST, LARGEST = 1e-30, 1e30
 
 
 def read_shape(path: Path, columns: str | None = None) -> World:
@@ -46,6 +49,15 @@ def _check_file(path: Path) -> None:
         )
 
 
+def _check_units(points: Floats) -> None:
+    largest = np.abs(points).max()
+    if largest and not SMALLEST <= largest <= LARGEST:
+        raise BadInput(
+            f"its largest coordinate is {largest:.3g}. Correct it, or use other units, in which "
+            f"it lies between {SMALLEST:g} and {LARGEST:g}."
+        )
+
+
 def _read_curve(path: Path, columns: str | None) -> World:
     from .columns import coordinates
     from .loops import closed_loop
@@ -53,7 +65,9 @@ def _read_curve(path: Path, columns: str | None) -> World:
     from .tables import read_array, read_text
 
     table = read_array(path) if path.suffix.lower() == ".npy" else read_text(path)
-    return fit_curve(closed_loop(coordinates(table, columns), np.array(table.rows)))
+    points = coordinates(table, columns)
+    _check_units(points)
+    return fit_curve(closed_loop(points, np.array(table.rows)))
 
 
 def _read_surface(path: Path, columns: str | None) -> World:
@@ -65,6 +79,7 @@ def _read_surface(path: Path, columns: str | None) -> World:
     if columns is not None:
         raise BadInput("it is a mesh, and only a table has columns. Leave out --columns.")
     mesh = read_mesh(path)
+    _check_units(mesh.vertices)
     if len(mesh.faces):
         return fit_surface(merge_seams(mesh))
     try:

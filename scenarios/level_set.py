@@ -52,7 +52,7 @@ def tangent_frames(normals: Floats) -> Floats:
 class LevelSet:
     """The surface on which a spline is zero.
 
-    Within a few steps of it the spline is close to the signed distance. Further off it is void.
+    Within a few steps of it the spline is close to the signed distance. Further off it is unused.
     """
 
     grid: Floats  # the coefficients, in steps
@@ -75,7 +75,7 @@ class LevelSet:
         Directions are about unit length, and on the normals' side of the surface.
         """
         out = np.empty((len(starts), 4))
-        directions = np.require(directions, float, "CW")
+        directions = np.require(directions, float, ["C", "W"])
         level_kernels.crossings(self.grid, self._in_steps(starts), directions, out)
         return out[:, 0] * self.step, out[:, 1:]
 

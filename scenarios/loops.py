@@ -36,7 +36,7 @@ def closed_loop(points: Floats, rows: Ints) -> Floats:
     loop = _without_repeats(Loop(points, rows)) if len(points) > 1 else Loop(points, rows)
     if len(loop.points) < MIN_POINTS:
         raise BadInput(
-            f"only {len(loop.points)} of its points are distinct. Give {MIN_POINTS} or more."
+            f"it has too few distinct points ({len(loop.points)}). Give {MIN_POINTS} or more."
         )
     steps = np.roll(loop.points, -1, axis=0) - loop.points
     lengths = np.linalg.norm(steps, axis=1)
@@ -84,8 +84,8 @@ def _check_continuous(loop: Loop, lengths: Floats, turns: Floats) -> None:
     """`turns[i]` is the angle at point i, and `lengths[i]` the step that leaves it."""
     if (back := np.flatnonzero(turns > REVERSAL)).size:
         raise BadInput(
-            f"the curve doubles back at row {loop.rows[back[0]]}. Correct or delete that point, "
-            "or put the rows in the order in which the curve passes them."
+            f"the curve doubles back at row {loop.rows[back[0]]}. Correct or delete that point. "
+            "The rows must go round a curve without cusps exactly once, in order."
         )
     long = lengths > JUMP_RATIO * np.maximum(np.roll(lengths, 1), np.roll(lengths, -1))
     if (jumps := np.flatnonzero(long & (np.maximum(turns, np.roll(turns, -1)) > JUMP_TURN))).size:

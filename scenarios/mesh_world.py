@@ -44,7 +44,7 @@ class MeshWorld(World):
     def __init__(
         self, surface: LevelSet, vertices: Sites, faces: Ints, reach: float, centre: Floats
     ) -> None:
-        self._surface, self._centre, self.reach = surface, np.zeros(3), reach
+        self._surface, self._centre, self.reach = surface, centre, reach
         self._vertices = np.concatenate(vertices, axis=1)
         self._corners = np.stack([np.roll(faces, -k, axis=1) for k in range(3)], 1).reshape(-1, 3)
         self.patches = len(self._corners)
@@ -56,7 +56,6 @@ class MeshWorld(World):
         self._seeds = joined([vertices, middles])
         self.diameter = significant(level_diameter(surface, self._seeds, STRIDE * reach))
         self._tree = KDTree(self._seeds.points)
-        self._centre = centre
 
     def _area(self) -> float:
         order = min(order for least, order in AREA_ORDERS.items() if self.patches > least)

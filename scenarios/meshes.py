@@ -92,6 +92,8 @@ def _load_off(text: str) -> Mesh:
             (int(corners[0]), int(corners[k]), int(corners[k + 1]))
             for k in range(1, int(sides) - 1)
         ]
+    if np.min(triangles, initial=0) < 0:
+        raise ValueError("A vertex's number is negative.")
     return _triangles({"vertices": vertices.reshape(vertex_count, 3), "faces": triangles})
 
 

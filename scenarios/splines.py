@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.linalg import spsolve
 
 from sqgame.errors import BadInput
-from sqgame.geometry import Floats
+from sqgame.geometry import Floats, Ints
 from sqgame.worlds.piecewise import Piecewise
 from sqgame.worlds.polynomials import nodes
 from sqgame.worlds.soundness import near
@@ -19,8 +19,10 @@ TOLERANCE = 0.01
 # A longer table is only fitted by least squares: a knot at each point adds noise and no shape.
 MAX_KNOTS = 10_000
 MIN_KNOTS = 12
-# Least squares discards some of the data, so it must buy this much more reach than the others.
-SMOOTHING_GAIN = 1.25
+# A step this many times the median may be a straight line given by its ends, as drawings have.
+LONG_STEP = 4
+# A spline that discards or adds data must buy this much more reach than the others.
+REMEDY_GAIN = 1.25
 # A residual below this share of the curve's length counts as none.
 EXACT = 1e-11
 
@@ -31,8 +33,12 @@ def fit_curve(points: Floats) -> World:
     if len(points) <= MAX_KNOTS:
         methods.append(("periodic quintic spline through the points", _interpolant, 1))
         methods.append(("periodic cubic B-spline with the points as controls", _controlled, 1))
+    if len(points) < _pieces(points).sum() <= MAX_KNOTS:
+        methods.append(
+            ("periodic cubic B-spline with long steps kept straight", _filled, REMEDY_GAIN)
+        )
     if len(points) >= 4 * MIN_KNOTS:
-        methods.append(("periodic quintic least-squares spline", _smoothed, SMOOTHING_GAIN))
+        methods.append(("periodic quintic least-squares spline", _smoothed, REMEDY_GAIN))
     ranked, refusals = [], []
     for method, spline, handicap in methods:
         try:
@@ -76,6 +82,19 @@ def _interpolant(points: Floats) -> BSpline:
 
 def _controlled(points: Floats) -> BSpline:
     return _periodic(np.linspace(0, 1, len(points) + 1), points, 3)
+
+
+def _pieces(points: Floats) -> Ints:
+    """The (m,) numbers of median steps in each long step, and 1 for each other."""
+    steps = np.diff(_chord_lengths(points))
+    ratios = steps / np.median(steps)
+    return np.where(ratios > LONG_STEP, ratios.round(), 1).astype(int)
+
+
+def _filled(points: Floats) -> BSpline:
+    places = np.r_[0, np.cumsum(_pieces(points))]
+    polygon = make_interp_spline(places, np.concatenate([points, points[:1]]), k=1)
+    return _controlled(polygon(np.arange(places[-1])))
 
 
 def _periodic(knots: Floats, controls: Floats, degree: int) -> BSpline:

@@ -26,6 +26,8 @@ MAX_ROWS = 1_000_000
 # Characters in a row: room for a thousand coordinates, and within the csv module's own limit.
 MAX_LINE = 100_000
 
+MISSING = re.compile(r"[-+]?(?:nan|inf)|n/?a|null|none|#[a-z]+(?:/.)?[!?]|#n/a", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -68,7 +70,7 @@ def read_text(path: Path) -> Table:
     rows = split(content, separator)
     body = _find_body(rows)
     width, mark = _common_width(body, separator), find_decimal_mark(body, separator)
-    if _counts_columns(body, width, mark):
+    if _is_numeric_header(body, width, mark):
         body = body[1:]
     # A header proper is preferred to one in a comment.
     above = [row for row in split(comments, separator) + rows if row.line < body[0].line]
@@ -108,22 +110,26 @@ def _find_body(rows: list[Row]) -> list[Row]:
     width = Counter(map(len, probe)).most_common(1)[0][0]
     counts = Counter(j for cells in probe for j, cell in enumerate(cells) if is_number(cell))
     numeric = [j for j, count in counts.items() if 2 * count > len(probe)]
-    places = range(len(rows))
-    first = next((i for i in places if _is_point(rows[i].cells, width, numeric)), 0)
-    last = next((i for i in places[::-1] if _is_point(rows[i].cells, width, numeric)), len(rows))
+    clean = [i for i, row in enumerate(rows) if _numbers_at(row.cells, numeric) == len(numeric)]
+    first, last = (clean[0], clean[-1]) if clean else (0, len(rows) - 1)
+    while first > 0 and _is_faulty_point(rows[first - 1].cells, width, numeric):
+        first -= 1
+    while last + 1 < len(rows) and _is_faulty_point(rows[last + 1].cells, width, numeric):
+        last += 1
     return rows[first : last + 1]
 
 
-def _is_point(cells: list[str], width: int, numeric: list[int]) -> bool:
-    """Whether a row at an end of a table of that width and those columns of numbers is a point.
+def _numbers_at(cells: list[str], columns: list[int]) -> int:
+    return sum(j < len(cells) and is_number(cells[j]) for j in columns)
 
-    A title may hold whole numbers, such as a count. A row with a fraction is taken for a point,
-    so that a faulty one is refused and not dropped.
+
+def _is_faulty_point(cells: list[str], width: int, numeric: list[int]) -> bool:
+    """Whether a row beside the points is one of them, to be refused, and not a title to skip.
+
+    A title may hold whole numbers, such as a count, but no fraction where a coordinate belongs.
     """
     expected = [cells[j] for j in numeric if j < len(cells)]
-    found = [cell for cell in expected if is_number(cell) or cell.lower() == "nan"]
-    if len(found) == len(numeric):
-        return True
+    found = [cell for cell in expected if is_number(cell) or MISSING.fullmatch(cell)]
     fraction = not all(map(str.isdigit, found))
     if len(cells) != width:
         return fraction and len(found) == len(cells)
@@ -131,10 +137,11 @@ def _is_point(cells: list[str], width: int, numeric: list[int]) -> bool:
     return fraction or (2 * len(found) >= len(numeric) and not worded)
 
 
-def _counts_columns(body: list[Row], width: int, mark: str) -> bool:
-    """Whether the first row is a header 0, 1, 2, …, as pandas writes, and lies off the curve."""
+def _is_numeric_header(body: list[Row], width: int, mark: str) -> bool:
+    """Whether the first row lies off the curve, and is the table's size or pandas' 0, 1, 2, …."""
     labels = [cell for cell in body[0].cells if cell]
-    if len(body) < 3 or labels not in ([str(j + k) for j in range(len(labels))] for k in (0, 1)):
+    headers = [(len(body) - 1, width), range(len(labels)), range(1, len(labels) + 1)]
+    if len(body) < 3 or labels not in (list(map(str, header)) for header in headers):
         return False
     start = _parse(body[:3], width, [], mark).values
     jump, step = np.linalg.norm(np.diff(start, axis=0), axis=1)

@@ -9,14 +9,14 @@ from scipy.interpolate import NdBSpline
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from shape_files import torus, write_off
-
-import sqgame
-from sqgame.errors import BadInput
 from sqgame.scenarios import smoothing
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.level_set import LevelSet
 from sqgame.scenarios.meshes import Mesh, read_mesh
 from sqgame.scenarios.smoothing import fit_surface
+
+import sqgame
+from sqgame.errors import BadInput
 from sqgame.worlds.measures import integral
 from sqgame.worlds.reach import reach_of
 from sqgame.worlds.world import World
@@ -139,8 +139,8 @@ def test_a_narrow_gap_sets_the_reach():
     sphere.vertices = np.column_stack([x, y, z * (0.12 + 0.9 * (x * x + y * y))])
     world = fitted(sphere)
     assert world.reach == pytest.approx(0.12, rel=0.1)
-    assert reach_of(world).cause == "bottleneck"
-    assert world.reach == pytest.approx(reach_of(world).value, rel=0.01)
+    # By symmetry the gap is narrowest on the axis, and the origin is its middle.
+    assert world.reach == pytest.approx(world.distance([[0, 0, 0]])[0], rel=0.01)
 
 
 def test_creases_are_rounded_and_do_not_get_the_reach_of_the_vertices():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import trimesh
 from shape_files import circle, torus, write_off
-
-from sqgame.errors import BadInput
 from sqgame.scenarios import meshes
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.meshes import merge_seams, read_mesh
 from sqgame.scenarios.topology import oriented_surface
+
+from sqgame.errors import BadInput
 
 VERTICES, FACES = torus(12, 8)
 
@@ -74,10 +74,15 @@ FAULTS = {
     "open": (VERTICES, FACES[1:], "open, with 3 boundary edges"),
     "pieces": (np.r_[VERTICES, VERTICES + 9], np.r_[FACES, FACES + V], "2 separate pieces"),
     "fin": (np.r_[VERTICES, [[9, 9, 9]]], [*FACES, (0, 1, V)], "1 non-manifold edge "),
-    "pinched": (np.r_[VERTICES, VERTICES + [6, 0, 0]], np.r_[FACES, FACES + V], "manifold vertex"),
+    "pinched": (
+        np.r_[VERTICES, VERTICES + 6 * np.eye(3)[0]],
+        np.r_[FACES, FACES + V],
+        "manifold vertex",
+    ),
     "one-sided": (VERTICES, klein_faces(), "one-sided"),
     "NaN": (np.where(np.arange(V)[:, None] == 4, np.nan, VERTICES), FACES, "row 5 .* NaN"),
     "no such vertex": (VERTICES[:-1], FACES, "damaged"),
+    "negative vertex": (VERTICES, FACES - 1, "damaged"),
     "flat triangles": (VERTICES, [(0, 0, 1)], "three different corners"),
     "points": (np.random.default_rng(0).permutation(VERTICES), [], "no faces.*no order"),
 }

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import ellipe
 from shape_files import circle, knot, write_table
-
-from sqgame.errors import BadInput
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.splines import fit_curve
+
+from sqgame.errors import BadInput
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,13 @@ def test_an_unevenly_sampled_ellipse():
     world = fit_curve(np.column_stack([3 * np.cos(t), 2 * np.sin(t)]))
     assert world.reach == pytest.approx(4 / 3, rel=0.01)
     assert world.volume == pytest.approx(12 * ellipe(5 / 9), rel=1e-5)
+
+
+def test_straights_given_by_their_ends_stay_straight():
+    ring, shift = circle(40), np.array([5, 0])
+    world = fit_curve(np.r_[ring[30:] + shift, ring[:11] + shift, ring[10:31] - shift])
+    assert world.reach == pytest.approx(1, rel=0.02)
+    assert world.volume == pytest.approx(20 + 2 * np.pi, rel=0.002)
 
 
 def test_few_points_are_passed_through():

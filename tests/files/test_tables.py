@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from shape_files import circle, knot, lines
-
-from sqgame.errors import BadInput
 from sqgame.scenarios import files, tables
 from sqgame.scenarios.columns import coordinates
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.loops import closed_loop
+
+from sqgame.errors import BadInput
 
 POINTS = knot()
 ROWS = lines(POINTS)
@@ -49,6 +49,8 @@ FORMS = {
     "trailing separator": text([row + "," for row in ROWS]),
     "titles": text(["Knot 3, run of 2024", "", "x,y,z", "(m),(m),(m)", *ROWS, ",,", "End"]),
     "count": text(["40", *ROWS]),
+    "size": text(["40 3", *lines(POINTS, " ")]),
+    "title with fractions": text(["Radii,1.5,1.2", "x,y,z", *ROWS]),
     "title as wide as a row": text(["points 40 3", *lines(POINTS, " ")]),
     "comments": text(["# 1,2,3", ROWS[0] + " # start", "% two", "", "// 3", *ROWS[1:]]),
     "windows": "\ufeff" + text(ROWS, "\r\n"),
@@ -127,6 +129,8 @@ FAULTS = {
     "word first": (changed(0, "error,1.5,2.5"), "row 2 has 'error'"),
     "spreadsheet error": (changed(0, "#DIV/0!,1.5,2.5"), "row 2 has '#DIV/0!'"),
     "not available": (changed(7, "#N/A,#N/A,#N/A"), "row 9 has '#N/A'"),
+    "nothing last": (changed(39, "NA,NA,NA"), "row 41 has 'NA'"),
+    "vast": (text(lines(POINTS * 1e200, ",", "{:g}")), "other units"),
     "overflow": (changed(7, "1e999,1,2"), "row 9 has '1e999'"),
     "cut short": (changed(39, "14.9,-0.6"), "row 41 has an empty cell"),
     "long row": (changed(7, "1,2,3,4"), "row 9 has 4 cells"),
@@ -143,7 +147,7 @@ FAULTS = {
     "thousands or decimals": (text(lines(1e3 * circle(30) + 3e3, "\t", "{:,.0f}")), "'4,000'"),
     "commas for both": (text(ROWS).replace(".", ","), "commas both between cells and as decimal"),
     "transposed": (text(lines(POINTS.T)), "transpose"),
-    "one point": (text(ROWS[:1] * 9), "only 1 of its points"),
+    "one point": (text(ROWS[:1] * 9), "too few distinct points"),
     "empty": ("", "no row holds two or more numbers"),
     "UTF-16": (text(ROWS).encode("utf-16"), "UTF-8"),
 }
