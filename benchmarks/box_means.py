@@ -1,4 +1,4 @@
-"""The cost of a box that misses the manifold beside one that meets it, on a grid and in a search."""
+"""The cost of a box that misses the manifold beside one that meets it, and of a search's box."""
 
 from itertools import product
 

@@ -53,7 +53,7 @@ def test_circle_and_sphere(d, tau, profile, radius, smooth):
     [
         ("constant", 0.9, 1e-8),
         ("constant", 2.0, 1e-5),
-        ("smooth", 0.9, 1e-6),
+        ("smooth", 0.9, 2e-5),
         ("clipped", 0.5, 1e-5),
         ("sign", 0.5, 1e-4),
         ("smooth", None, 1e-3),

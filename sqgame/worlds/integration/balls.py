@@ -56,10 +56,12 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
         ):
             if means is None:
                 higher = ladder.above(rung)
-            elif not (higher := constant and ladder.wider_rim(task.disc, rung)):
-                found[task.number] = means
+            else:
+                higher = ladder.wider_rim(task.disc, rung) if constant else None
             if higher:
                 waiting[higher].append(task)
+            elif means is not None:
+                found[task.number] = means
     return found
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Floats, Ints, Region
 from .cells import Cells, Chart
-from .cutting import CELL, CUT, INSIDE, PIECE, WEIGHT
+from .cutting import CELL, PIECE, WEIGHT
 from .integrand import CHUNK, Meter
 from .rules import CUBE_DEGREE, CUBE_TICKS, Rule, polynomials
+from .screening import INSIDE
 from .surrogates import Knife, fit_surrogates, segment_nodes
 
 # A rule's error on a kink or a jump stays below this multiple of the misfit. The worst case
@@ -70,52 +73,43 @@ class Summer:
         near = cells.take(rows)
         cut = knife.cut(fit_surrogates(self.chart, near), np.arange(len(rows)), allowed)
         yield from self._whole(cells, rows[cut.sides == INSIDE])
-        owners = cut.segments[:, CELL].astype(int)
-        waiting = np.flatnonzero(cut.sides == CUT)
-        while len(waiting):
-            start = np.searchsorted(owners, waiting[0])
-            stops = np.searchsorted(owners, waiting, side="right")
-            count = max(1, np.searchsorted(stops, start + self.meter.batch() // CUBE_TICKS))
-            some, waiting = waiting[:count], waiting[count:]
-            values = errors = 0.0
-            for owner, value, error in self._pieces(near, cut.segments[start : stops[count - 1]]):
-                if np.ndim(values) == 0:
-                    values, errors = np.zeros((2, count, len(value)))
-                row = np.searchsorted(some, owner)
-                values[row] += value
-                errors[row] += error
-            if np.ndim(values) == 0:
-                values, errors = np.zeros((2, count, self.meter.integrand.width()))
-            yield Sums(rows[some], values, errors + cut.errors[some, None])
+        errors = cut.errors.copy()
+        for owner, pieces in groupby(self._pieces(near, cut.segments), key=itemgetter(0)):
+            value, error = np.sum([piece for _, piece in pieces], axis=0)
+            yield Sums(rows[[owner]], value[None], error[None] + errors[owner])
+            errors[owner] = 0
+        # A cell in which no line met the region may still hide some of it.
+        for owner in np.flatnonzero(errors):
+            zeros = np.zeros((1, self.meter.integrand.width()))
+            yield Sums(rows[[owner]], zeros, zeros + errors[owner])
 
-    def _pieces(self, cells: Cells, segments: Floats) -> Iterator[tuple[int, Floats, Floats]]:
-        """The cell, and the (k,) integrals and errors, of each piece that the segments fill."""
+    def _pieces(self, cells: Cells, segments: Floats) -> Iterator[tuple[int, Floats]]:
+        """Each piece that the segments fill: its cell, and its (2, k) integrals and errors."""
         ticks, shares = _line_rule()
         edges = np.r_[np.flatnonzero(np.diff(segments[:, PIECE], prepend=-1)), len(segments)]
         while len(edges) > 1:
-            count = max(
-                1,
-                np.searchsorted(edges, edges[0] + self.meter.batch() // len(ticks), side="right")
-                - 1,
-            )
-            some, bounds, edges = (
-                segments[edges[0] : edges[count]],
-                edges[: count + 1] - edges[0],
-                edges[count:],
-            )
+            room = edges[0] + self.meter.batch() // len(ticks)
+            count = max(1, int(np.searchsorted(edges, room, side="right")) - 1)
+            some = segments[edges[0] : edges[count]]
+            bounds, edges = edges[: count + 1] - edges[0], edges[count:]
             owners = some[:, CELL].astype(int)
             nodes = segment_nodes(some, self.chart.d, ticks)
             points, density = cells.take(owners).evaluate(self.chart, nodes)
             values = self.values(points.reshape(-1, self.chart.n)) * density.reshape(-1, 1)
             weights = (some[:, WEIGHT, None] * shares).ravel()
-            root = np.sqrt(np.abs(weights))[:, None]
-            basis = root * polynomials(2 * nodes.reshape(len(weights), -1) - 1, CUBE_DEGREE)
-            for start, stop in zip(bounds[:-1], bounds[1:], strict=True):
+            basis = polynomials(2 * nodes.reshape(len(weights), -1) - 1, CUBE_DEGREE)
+            for start, stop in pairwise(bounds):
                 part = slice(start * len(ticks), stop * len(ticks))
-                left, fit = root[part] * values[part], np.linalg.qr(basis[part])[0]
-                left -= fit @ (fit.T @ left)
-                misfit = np.linalg.norm(left, axis=0) * np.linalg.norm(root[part])
-                yield owners[start], weights[part] @ values[part], ERROR_PER_MISFIT * misfit
+                yield owners[start], _integral_and_error(values[part], weights[part], basis[part])
+
+
+def _integral_and_error(values: Floats, weights: Floats, basis: Floats) -> Floats:
+    """(2, k), from (m, k) values, and (m, j) polynomials at the same scattered nodes."""
+    root = np.sqrt(np.abs(weights))[:, None]
+    left, fit = root * values, np.linalg.qr(root * basis)[0]
+    left -= fit @ (fit.T @ left)
+    misfit = np.linalg.norm(left, axis=0) * np.linalg.norm(root)
+    return np.array([weights @ values, ERROR_PER_MISFIT * misfit])
 
 
 @cache

@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     sides: Floats  # (c, d): no line along an axis has a longer image
 
     def take(self, rows: Ints | Bools | slice) -> "Cells":
-        return Cells(*(part[rows] for part in self))
+        return Cells(self.patch[rows], self.low[rows], self.size[rows], self.sides[rows])
 
     def runs(self, length: int) -> Iterator["Cells"]:
         for first in range(0, len(self.patch), length):

@@ -7,6 +7,8 @@ bends. That certifies stretches with no crossing, or with one.
 """
 
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from numba import njit
@@ -15,6 +17,8 @@ from ...geometry import Floats
 
 ORDER = 7
 MOST_CROSSINGS = 8
+# Numba compiles a function anew for each constant argument, unless it passes through this.
+variable = cast(Callable[[int], int], np.int64)
 
 
 @njit(cache=True, fastmath=True)
@@ -80,7 +84,7 @@ def crossings(
     Excursions shallower than `slack` may be passed over. `work` is (4, m) scratch.
     """
     bend = _bend(curve, box.shape[1] + 1)
-    start, step, count = np.float64(-1), 2.0, 0
+    start, step, count = -1.0, 2.0, 0
     here, rising = _level(curve, start, box, margin, work)
     starts_inside = here <= 0
     while start < 1 and count < MOST_CROSSINGS:

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Floats, Region
+from ...geometry import Bools, Floats, Ints, Region
 from ..world import World
 from .atlas import Block, atlas_of
-from .cutting import CELL, INSIDE, LENGTH
-from .surrogates import Cut, Knife, segment_nodes
+from .cutting import CELL, LENGTH
+from .screening import INSIDE, screen
+from .surrogates import Cut, Knife, as_box, segment_nodes, slack_for
 
 # A function is taken for constant if it is so at about this many points of each kind: along the
 # region's edge, where a jump would enter, and in the cells inside it.
@@ -21,7 +22,7 @@ class Survey(NamedTuple):
     region: Region
     mass: float
     error: float
-    cuts: list[tuple[Block, Floats, Cut]]  # with the rows of the block that were cut
+    cuts: list[tuple[Block, Ints, Cut]]  # with the rows of the block that were cut
 
     def probes(self, world: World) -> Floats:
         """Points of M spread over the region and along its edge."""
@@ -40,6 +41,19 @@ class Survey(NamedTuple):
         if len(patch := np.concatenate(patches)):
             points = np.concatenate([points, world.at(patch, np.concatenate(places)).points])
         return points[self.region.contains(points)]
+
+
+def certainly_missing(world: World, regions: list[Region], tolerance: float) -> Bools:
+    """Regions that miss M, found in one batch. Some near misses are left to `survey`."""
+    atlas, missing = atlas_of(world), np.ones(len(regions), dtype=bool)
+    boxes, margins = map(np.array, zip(*map(as_box, regions), strict=True))
+    slack = slack_for(world, tolerance)
+    for number in range(-(-len(atlas.radii) // atlas.block_size)):
+        _, centres, radii, fit = atlas.block(world, number, tolerance)
+        screen(
+            fit.coefficients, fit.spreads, fit.sides, centres, radii, boxes, margins, slack, missing
+        )
+    return missing
 
 
 def survey(world: World, region: Region, tolerance: float) -> Survey:

@@ -1,5 +1,7 @@
 """Means over any region but a small ball, and over small balls that their rules did not settle."""
 
+from itertools import compress
+
 import numpy as np
 
 from ...geometry import Ball, Floats
@@ -7,11 +9,33 @@ from ..world import World
 from .adaptive import region_mean, small_ball_mean
 from .discs import is_small
 from .integrand import Group, Integrand, Meter, WorkLimit
-from .masses import Survey, survey
+from .masses import Survey, certainly_missing, survey
+
+# Screening visits the whole of M, which only a round of many regions repays.
+WORTH_SCREENING = 16
 
 
-def remaining_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
-    """The (k,) means of the group's members, by index."""
+def remaining_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
+    """The (k,) means of the groups' members, by index."""
+    large = {
+        row: region
+        for row, (region, _) in enumerate(groups)
+        if region and not is_small(world, region)
+    }
+    missing: set[int] = set()
+    if len(large) >= WORTH_SCREENING:
+        missing.update(compress(large, certainly_missing(world, list(large.values()), tau / 10)))
+    found: dict[int, Floats] = {}
+    for row, group in enumerate(groups):
+        found |= _zeros(group.members) if row in missing else _group_means(world, group, tau)
+    return found
+
+
+def _zeros(members: dict[int, Integrand]) -> dict[int, Floats]:
+    return {index: np.zeros(member.width()) for index, member in members.items()}
+
+
+def _group_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
     region, members = group
     found: dict[int, Floats] = {}
     index, mass = next(iter(members)), 1.0
@@ -37,7 +61,7 @@ def _settled_by_mass(
     if surveyed.error > tolerance:
         return {}
     if surveyed.mass == 0:
-        return {index: np.zeros(member.width()) for index, member in members.items()}
+        return _zeros(members)
     smooth = {index: member for index, member in members.items() if member.smooth}
     if not smooth or not len(probes := surveyed.probes(world)):
         return {}

@@ -35,13 +35,16 @@ def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) 
 def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
     small = [group for group in groups if is_small(world, group.region)]
     found = ball_means(world, small, tau) if small else {}
-    for region, members in groups:
-        if not members.keys() <= found.keys():
-            # Imported here, since most matches never need it.
-            from .remaining import remaining_means
+    left = [
+        Group(region, {index: member for index, member in members.items() if index not in found})
+        for region, members in groups
+        if not members.keys() <= found.keys()
+    ]
+    if left:
+        # Imported here, since most matches never need it.
+        from .remaining import remaining_means
 
-            left = {index: member for index, member in members.items() if index not in found}
-            found |= remaining_means(world, Group(region, left), tau)
+        found |= remaining_means(world, left, tau)
     return found
 
 

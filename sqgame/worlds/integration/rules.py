@@ -34,6 +34,7 @@ class Rule:
 
     def misfit(self, values: Floats) -> Floats:
         """The root mean square of what the fit leaves of (..., m, k) values: (..., k)."""
+        left: Floats
         if self._complement is not None:
             left = self._complement @ values
         else:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from ...geometry import Floats
-from .lines import MOST_CROSSINGS, ORDER, crossings, fix_axis, weight_between
+from .lines import MOST_CROSSINGS, ORDER, crossings, fix_axis, variable, weight_between
 
 # Kronrod's extension of the four-point Lobatto rule, exact to degree 9.
 NODES = np.array([-1, -math.sqrt(2 / 3), -math.sqrt(0.2), 0, math.sqrt(0.2), math.sqrt(2 / 3), 1])
@@ -41,11 +41,11 @@ def _stops(
         return 1
     m = box.shape[1] + 1
     face, curve, found, breaks = scratch[0], scratch[1], scratch[2], scratch[3]
-    order = np.int64(ORDER)
+    order = variable(ORDER)
     breaks[0], breaks[1], count = -1.0, 1.0, 2
     for edge in range(edges):
-        rows = order if edges == 4 else 1
-        fix_axis(cell, order, rows, order * m, 2.0 * (edge // 2) - 1, face)
+        rows = ORDER if edges == 4 else 1
+        fix_axis(cell, order, rows, ORDER * m, 2.0 * (edge // 2) - 1, face)
         fix_axis(face, order, order, m, 2.0 * (edge % 2) - 1, curve)
         for crossing in range(crossings(curve, box, margin, slack, work, found)[0]):
             place = count
@@ -93,18 +93,18 @@ def slice_cell(
     As many as fit go into the rows of `lines`: outer and middle position, inner start and end,
     and the line's weight in the rule. `scratch` has seven long rows and `stops` two tables.
     """
-    m, order = box.shape[1] + 1, np.int64(ORDER)
+    m = box.shape[1] + 1
     plane, curve, found = scratch[4], scratch[5], scratch[6]
     outer, middle = stops[0], stops[1]
-    planes, rows = order if d == 3 else 1, order if d > 1 else 1
-    one, count, middle_error = np.int64(1), 0, 0.0
+    planes, rows = ORDER if d == 3 else 1, ORDER if d > 1 else 1
+    count, middle_error = 0, 0.0
     outer_count = _stops(cell, 4 * (d == 3), box, margin, slack, work, scratch, outer)
     for a in range(outer_count):
         outer_weight = outer[a, 1] * WEIGHTS[a % len(NODES)]
-        fix_axis(cell, one, planes, rows * order * m, outer[a, 0], plane)
+        fix_axis(cell, variable(1), planes, rows * ORDER * m, outer[a, 0], plane)
         middle_count = _stops(plane, 2 * (d > 1), box, margin, slack, work, scratch, middle)
         for b in range(middle_count):
-            fix_axis(plane, one, rows, order * m, middle[b, 0], curve)
+            fix_axis(plane, variable(1), rows, ORDER * m, middle[b, 0], curve)
             crossed, inside = crossings(curve, box, margin, slack, work, found)
             middle[b, 2] = 0.0
             for stretch in range(0 if inside else 1, crossed + 1, 2):

@@ -8,7 +8,7 @@ from numpy.polynomial import chebyshev
 
 from ...geometry import Ball, Floats, Ints, Region
 from ..world import World
-from . import cutting
+from . import cutting, screening
 from .cells import Cells, Chart
 from .integrand import POINT_LIMIT, WorkLimit
 from .lines import ORDER
@@ -32,7 +32,7 @@ class Surrogates(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """What a region leaves of c cells. See `cutting` for the sides and the segments' columns."""
+    """What a region leaves of c cells. `screening` names the sides, `cutting` the columns."""
 
     sides: Floats  # (c,)
     masses: Floats  # (c,)
@@ -44,18 +44,13 @@ class Knife:
     """A region as the compiled code takes it, with a limit on the work of all its cuts."""
 
     def __init__(self, world: World, region: Region, tolerance: float) -> None:
-        if isinstance(region, Ball):
-            self.box, self.margin = np.array([region.centre, region.centre]), region.radius
-        else:
-            self.box, self.margin = np.array([region.low, region.high]), region.margin
-        # Moving an edge a thousand diameters long by this much moves a mass of the tolerance.
-        slack = 1e-3 * tolerance / (world.density_range[1] * world.diameter ** (world.d - 1))
-        self._slack = min(max(slack, 1e-14 * world.diameter), 1e-7 * world.reach)
+        self.box, self.margin = as_box(region)
+        self._slack = slack_for(world, tolerance)
         self._effort = DISTANCES_PER_POINT * POINT_LIMIT / (1 + world.n / 32)
 
     def touching(self, centres: Floats, radii: Floats) -> Ints:
         """Which of the balls with (c, n) centres meet the region."""
-        return cutting.touching(centres, radii, self.box, self.margin)
+        return screening.touching(centres, radii, self.box, self.margin)
 
     def cut(self, surrogates: Surrogates, rows: Ints, allowed: float) -> Cut:
         """Cut some of the cells, in pieces that each err by no more than `allowed`."""
@@ -74,9 +69,22 @@ class Knife:
         if self._effort <= 0:
             raise WorkLimit
         sides, cut_masses, cut_errors = results.T
-        cut_masses += (sides == cutting.INSIDE) * masses[rows]
-        cut_errors += (sides == cutting.CUT) * errors[rows]
+        cut_masses += (sides == screening.INSIDE) * masses[rows]
+        cut_errors += (sides == screening.CUT) * errors[rows]
         return Cut(sides, cut_masses, cut_errors, segments)
+
+
+def as_box(region: Region) -> tuple[Floats, float]:
+    """The (2, n) corners and the margin. A ball is a point with a margin."""
+    if isinstance(region, Ball):
+        return np.array([region.centre, region.centre]), region.radius
+    return np.array([region.low, region.high]), region.margin
+
+
+def slack_for(world: World, tolerance: float) -> float:
+    """A length too short to matter: an edge of a thousand diameters sweeps the tolerance in it."""
+    slack = 1e-3 * tolerance / (world.density_range[1] * world.diameter ** (world.d - 1))
+    return min(max(slack, 1e-14 * world.diameter), 1e-7 * world.reach)
 
 
 def fit_surrogates(chart: Chart, cells: Cells) -> Surrogates:
