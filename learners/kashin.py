@@ -12,6 +12,13 @@ from .butterfly import butterflies, butterflies_transposed
 LEVEL = 4.5
 """Kashin's K. 3 is attainable, but then most vectors clip, and a kinked query is slow to judge."""
 
+SMOOTH_LEVEL = 6.0
+"""For queries that reach the unit sphere in every ball of a walk.
+
+Those balls share a few directions, so at 4.5 one match in ten clips all over, and takes a hundred
+times as long to judge.
+"""
+
 MIXES = 3
 """Rounds of random signs and butterflies. Fewer leave vectors that the frame cannot spread."""
 
@@ -29,17 +36,16 @@ class KashinFrame:
     within `level`·τ in Euclidean norm, whatever k is (Lemma 2.1).
     """
 
-    def __init__(self, k: int) -> None:
-        self.k = k
+    def __init__(self, k: int, level: float = LEVEL) -> None:
         self.size = 2 * k
         self._stages = math.ceil(math.log2(self.size))
         signs = np.random.default_rng(k).choice([-1.0, 1.0], (MIXES, self.size))
         self._signs = signs * 2 ** (-self._stages / 2)
-        self.level = LEVEL
-        if k < LEVEL**2:
+        self.level = level
+        if k < level**2:
             # A short frame has a lower level at which no unit vector needs spreading at all.
             longest = np.linalg.norm(self._coefficients(np.eye(k), 1.0), axis=0).max()
-            self.level = min(LEVEL, float(longest) * math.sqrt(self.size))
+            self.level = min(level, float(longest) * math.sqrt(self.size))
         self._gain = math.sqrt(self.size) / self.level
 
     def encode(self, vectors: Floats) -> Floats:

@@ -29,9 +29,9 @@ Code: TypeAlias = Coordinates | KashinFrame
 
 
 @lru_cache(maxsize=32)
-def code_for(k: int) -> Code:
+def code_for(k: int, level: float = LEVEL) -> Code:
     """The more precise way to ask for a mean in the unit ball of R^k."""
-    return Coordinates(k) if k <= LEVEL**2 else KashinFrame(k)
+    return Coordinates(k) if k <= level**2 else KashinFrame(k, level)
 
 
 def vector_mean(

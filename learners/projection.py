@@ -7,6 +7,7 @@ import numpy as np
 from sqgame.geometry import Ball, Floats
 from sqgame.protocol import Query, Routine, Rules
 
+from .kashin import SMOOTH_LEVEL
 from .means import code_for
 from .scales import projection_radius
 
@@ -18,7 +19,7 @@ def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine
     mass, and a vector mean.
     """
     ball = Ball(point, projection_radius(rules) if radius is None else radius)
-    code = code_for(rules.n)
+    code = code_for(rules.n, SMOOTH_LEVEL)
 
     def mass_and_shift(x: Floats) -> Floats:
         values = np.empty((len(x), 1 + code.size))

@@ -9,7 +9,7 @@ import numpy as np
 from sqgame.geometry import Ball, Floats
 from sqgame.protocol import Query, Routine, Rules
 
-from .kashin import KashinFrame
+from .kashin import SMOOTH_LEVEL, KashinFrame
 from .means import Code, Coordinates
 from .pauli import PauliSample
 from .recovery import Solver, solve_fast
@@ -23,9 +23,6 @@ NEARLY_ALL = 0.9
 
 LARGEST_DIRECT_SIDE = 16
 """Up to this k, a query for each Pauli errs by under 3τ in all, which no Kashin frame beats."""
-
-STRETCH = 1.4
-"""The most by which a random sample of Paulis lengthens a matrix of rank one."""
 
 NOISE_RANGE = (3e-3, 0.25)
 """The noise bound, over the measurements' norm. Less only slows the solver; more erases X."""
@@ -46,7 +43,7 @@ class EntrySensor:
 
     def __init__(self, n: int, d: int) -> None:
         self.n, self.d = n, d
-        self.frame = KashinFrame(n * n)
+        self.frame = KashinFrame(n * n, SMOOTH_LEVEL)
 
     def measure(self, offsets: Floats) -> Floats:
         products = np.einsum("mi,mj->mij", offsets, offsets)
@@ -71,11 +68,11 @@ class PauliSensor:
         self.sample = PauliSample(k, k * k if q >= NEARLY_ALL * k * (k + 1) / 2 else q, rng)
         self.code: Code
         if k <= LARGEST_DIRECT_SIDE:
-            self.code, self.gain = Coordinates(self.sample.q), 1.0
+            self.code, gain = Coordinates(self.sample.q), 1.0
         else:
-            self.code = KashinFrame(self.sample.q)
-            self.gain = self.sample.scale / (1 if self.sample.complete else STRETCH)
-        self._embedding = self.padding * math.sqrt(self.gain)
+            # A sample can lengthen a matrix by up to 1.4, for which this level still has room.
+            self.code, gain = KashinFrame(self.sample.q, SMOOTH_LEVEL), self.sample.scale
+        self._embedding = self.padding * math.sqrt(gain)
 
     def measure(self, offsets: Floats) -> Floats:
         return self.code.encode(self.sample.forms(offsets @ self._embedding))

@@ -95,3 +95,15 @@ def test_useless_answers_still_give_orthonormal_rows(junk):
     answers = rng.uniform(-1, 1, 2048) if junk is None else np.full(2048, junk)
     found = sensor.directions(answers, tau=1e-6)
     assert np.allclose(found @ found.T, np.eye(2))
+
+
+@pytest.mark.parametrize("n", [32, 64])
+def test_tangent_queries_are_quadratic_on_a_typical_surface(n):
+    """A query that clips has kinks, and is a hundred times slower to judge."""
+    rng = np.random.default_rng(n)
+    directions = rng.normal(size=(30, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    for sensor in (PauliSensor(n, 2, rng), EntrySensor(n, 2)):
+        for _ in range(20):
+            offsets = directions @ np.linalg.qr(rng.normal(size=(n, 3))).Q.T
+            assert np.allclose(sensor.measure(offsets), 100 * sensor.measure(offsets / 10))
