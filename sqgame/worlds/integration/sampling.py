@@ -32,7 +32,7 @@ def sampled(
         excess = float((variance * count / PILOT / limit).max())
         # Along a jump the variance falls as strata^-(d + 1). Aim well below the limit.
         strata = max(3, int(np.ceil(STRATA * (1.5 * excess) ** (1 / (summer.chart.d + 1)))))
-        if strata > 1.5 * STRATA:
+        if strata > 2 * STRATA:
             return None
     summer.meter.require(count * POINTS_PER_STRATUM * strata**summer.chart.d)
     total, variance = _sample(summer, cells, strata, rng)
