@@ -6,7 +6,7 @@ from typing import NamedTuple
 from . import text
 from .rows import Row, case_name, grouped
 
-# The page shares this many characters among all messages; results.csv holds them whole.
+# The page shares this many characters among all messages; results.csv holds more.
 MESSAGE_CHARACTERS = 600_000
 SHORTEST_MESSAGE = 60
 LONGEST_MESSAGE = 4000

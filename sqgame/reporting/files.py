@@ -9,6 +9,31 @@ from ..errors import BadInput
 
 MANIFEST = ".report-files"
 
+_FIGURES = (
+    *("win-matrix", "wins-by-scenario", "queries-against-floor", "wins-against-queries"),
+    *("error-against-eps", "sweep-*", "non-strict-win-matrix"),
+)
+_TABLES = (
+    *("standings", "win-matrix", "pairs", "equilibrium", "cases", "reasons"),
+    *("non-strict-standings", "non-strict-win-matrix"),
+)
+REPORT_FILES = (
+    *("results.csv", "report.html"),
+    *(f"figures/{name}.{suffix}" for name in _FIGURES for suffix in ("svg", "pdf")),
+    *(f"tables/{name}.{suffix}" for name in _TABLES for suffix in ("csv", "tex")),
+)
+"""Patterns for all that a report may write."""
+
+
+def check_room_for_report(folder: Path) -> None:
+    """Raise BadInput if a first report in `folder` would replace someone's file."""
+    if os.path.isdir(folder) and not os.path.isfile(folder / MANIFEST):
+        for path in (path for pattern in REPORT_FILES for path in folder.glob(pattern)):
+            raise BadInput(
+                f"{path} is not a tournament's, and the report would replace it."
+                " Move it, or use another --out."
+            )
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace `path` in one step, making its folder if need be."""

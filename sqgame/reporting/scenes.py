@@ -21,6 +21,8 @@ SOLID_FACTOR = 8
 AXES_SAMPLE = 2000
 # Strays are drawn no farther out than this many radii, so that the shape stays in sight.
 FARTHEST = 2.5
+# Errors are measured for coordinates cut to this many diameters, which keeps their squares finite.
+REMOTEST = 1e6
 
 
 class Shown(IntEnum):
@@ -160,7 +162,8 @@ def _reduced(mesh: Mesh, solid: bool, limit: int) -> tuple[Mesh, Ints, bool]:
 
 def _errors(mesh: Mesh, world: World) -> Floats:
     """(S,) each simplex's largest distance from M, over its corners and its centre."""
+    vertices = mesh.vertices.clip(-REMOTEST * world.diameter, REMOTEST * world.diameter)
     used, corners = np.unique(mesh.simplices, return_inverse=True)
-    at_corners = world.distance(mesh.vertices[used])[corners.reshape(mesh.simplices.shape)]
-    centres = np.mean([mesh.vertices[column] for column in mesh.simplices.T], axis=0)
+    at_corners = world.distance(vertices[used])[corners.reshape(mesh.simplices.shape)]
+    centres = np.mean([vertices[column] for column in mesh.simplices.T], axis=0)
     return np.maximum(at_corners.max(axis=1), world.distance(centres))

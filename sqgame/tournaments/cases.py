@@ -20,6 +20,7 @@ from ..running.settings import SCENARIO_KEYS, Settings, is_scenario_file, settin
 from ..running.shapes import shape_fingerprint, shape_name
 from ..running.specs import read_spec
 from .entries import as_list, as_table, label_of
+from .privacy import portable
 from .rows import Row
 
 CASE_KEYS = ("shape", *SCENARIO_KEYS)
@@ -47,8 +48,8 @@ class Case:
         rules, shape = build(settings).rules, settings.shape
         fields = {key: getattr(settings, key) for key in SCENARIO_KEYS}
         fields |= {"tau": rules.tau, "eps": rules.eps, "ambient": rules.n, "reach": rules.reach}
-        fields |= {"d": rules.d, "shape": shape if isinstance(shape, str) else shape_name(shape)}
-        return cls(label, settings, fields)
+        written = portable(shape) if isinstance(shape, str) else shape_name(shape)
+        return cls(label, settings, fields | {"d": rules.d, "shape": written})
 
     @cached_property
     def file_digest(self) -> str:
@@ -121,20 +122,24 @@ def _case(layers: Mapping[str, Mapping[str, Any]], folders: Mapping[str, Path]) 
     )
     own = [key for key in SCENARIO_KEYS if key in entry and not any(key in v for v in varied)]
     detail = ",".join(f"{key}={setting_text(getattr(settings, key))}" for key in own)
-    label = (name or shape_name(settings.shape)) + (f"[{detail}]" if detail else "")
+    label = label_of(entry) or (name or shape_name(settings.shape)) + (detail and f"[{detail}]")
+    if case := label_of(layers["cases"]):
+        label = case if origin == "cases" else f"{label} ({case})"
     try:
-        return Case.of(label_of(chosen) or label, settings)
+        return Case.of(label, settings)
     except BadInput as error:
-        raise BadInput(f"In the scenario {label_of(chosen) or label}: {error}") from None
+        raise BadInput(f"In the scenario {label}: {error}") from None
 
 
 def _distinct(cases: list[Case], swept: tuple[str, ...]) -> list[Case]:
-    """Drop repeats, and number the scenarios whose rows could not otherwise be told apart."""
+    """Drop repeats, and number the labels that are shared by different scenarios."""
+    scenarios: dict[str, dict[str, Any]] = {}
     kept: dict[tuple[Any, ...], Case] = {}
     for case in cases:
-        values, label, number = [case.fields[key] for key in swept], case.label, 1
-        while (other := kept.get((label, *values))) and other.settings != case.settings:
+        unswept = {key: value for key, value in case.settings if key not in swept}
+        label, number = case.label, 1
+        while scenarios.setdefault(label, unswept) != unswept:
             number += 1
             label = f"{case.label} #{number}"
-        kept[label, *values] = replace(case, label=label)
+        kept[label, *(case.fields[key] for key in swept)] = replace(case, label=label)
     return list(kept.values())

@@ -1,6 +1,8 @@
 """One scheduled match as a job for a worker, and that job's outcome as data for the store."""
 
 import io
+import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +16,7 @@ from ..running.playing import Match
 from ..running.serving import uncharged
 from ..running.shapes import shape_fingerprint
 from ..running.worker import Job, WorkerLost
+from .privacy import publishable
 from .rows import Played, result_fields
 from .schedule import Fixture
 from .showcase import is_measured_loss
@@ -27,10 +30,11 @@ def job_of(fixture: Fixture, view: bool = False, view_if_lost: bool = False) -> 
 
 def played_from(fixture: Fixture, outcome: Played | WorkerLost) -> Played:
     """What to keep of that job's outcome."""
-    if isinstance(outcome, Played):
-        return outcome
-    worker_at_fault = outcome.turn is Turn.REFEREE and outcome.cause == "died"
-    return Played(result_fields(forfeit(fixture.match(), outcome)), final=not worker_at_fault)
+    if isinstance(outcome, WorkerLost):
+        workers_fault = outcome.turn is Turn.REFEREE and outcome.cause == "died"
+        outcome = Played(result_fields(forfeit(fixture.match(), outcome)), final=not workers_fault)
+    message = publishable(outcome.fields["message"])
+    return replace(outcome, fields=outcome.fields | {"message": message})
 
 
 def _play(file_digest: str, view: bool, view_if_lost: bool, match: Match) -> Played:
@@ -57,10 +61,14 @@ def _unpack(agent: Agent) -> object:
         ) from None
 
 
-def _view(result: Result) -> bytes:
+def _view(result: Result) -> bytes | None:
     with uncharged():
         from ..reporting.views import view_of
 
         file = io.BytesIO()
-        np.savez_compressed(file, allow_pickle=False, **view_of(result))
+        try:
+            np.savez_compressed(file, allow_pickle=False, **view_of(result))
+        except Exception as error:  # Whether a match is drawn must not change its result.
+            print(f"An estimate of {result.learner} cannot be drawn: {error!r}", file=sys.stderr)
+            return None
         return file.getvalue()

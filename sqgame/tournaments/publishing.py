@@ -16,7 +16,7 @@ def report(folder: str | PathLike[str]) -> Path:
 
     Returns the path of report.html. Raises BadInput if `folder` holds no tournament.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     run = read_run(folder)
     lines = ([row[column] for column in COLUMNS] for row in run.rows)
     write_atomically(folder / "results.csv", text.encoded(text.csv_text(COLUMNS, lines)))

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadInput
+from ..reporting.files import check_room_for_report
 from ..reporting.tables import standings
 from .clusters import cluster_pool
+from .database import FILE_NAME
 from .matches import job_of, played_from
 from .plans import Plan, plan_from
 from .pools import Pool, local_pool
@@ -58,6 +60,8 @@ def tournament(
     pool = chosen_pool(jobs, scheduler)
     plan = plan_from(source, keys)
     folder = None if out is None else Path(out).expanduser()
+    if folder is not None and not os.path.exists(folder / FILE_NAME):
+        check_room_for_report(folder)
     with open_store(folder) as store:
         play = _Play(plan, store, pictures=folder is not None)
         try:
@@ -80,6 +84,11 @@ def chosen_pool(jobs: int | None, scheduler: str | None = None) -> AbstractConte
         if jobs is not None:
             raise BadInput(
                 "Give --jobs or --scheduler, not both: a cluster's workers set its size."
+            )
+        if not (isinstance(scheduler, str) and scheduler.strip()):
+            raise BadInput(
+                f"scheduler cannot be {scheduler!r}. It must be an address, such as"
+                " tcp://127.0.0.1:8786."
             )
         return cluster_pool(scheduler)
     if jobs is not None and not (hasattr(jobs, "__index__") and operator.index(jobs) >= 1):

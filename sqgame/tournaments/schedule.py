@@ -12,6 +12,7 @@ from ..running.playing import Match
 from ..running.settings import SCENARIO_KEYS, Settings
 from .cases import Case
 from .plans import Entrant, Plan
+from .privacy import portable
 from .rows import Row
 from .showcase import Pairing
 
@@ -57,10 +58,10 @@ class Fixture:
         learner, adversary = self.learner.agent.spec, self.adversary.agent.spec
         if learner is None or adversary is None or not isinstance(settings.shape, str):
             return ""
-        flags = {"learner": learner, "adversary": adversary, "seed": self.seed}
+        flags = {"learner": portable(learner), "adversary": portable(adversary), "seed": self.seed}
         flags |= {key: value for key, value in settings if value != _DEFAULTS.get(key, value)}
         words = (word for key, value in flags.items() for word in (f"--{key}", str(value)))
-        return shlex.join(["sqgame", "play", settings.shape, *words])
+        return shlex.join(["sqgame", "play", portable(settings.shape), *words])
 
 
 def fixtures_of(plan: Plan) -> list[Fixture]:

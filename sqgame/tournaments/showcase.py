@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from .rows import Row
 
-# A picture is up to 200 kB, so these keep the report to a few MB.
+# A picture is up to 350 kB, so these keep the report to a few MB.
 OPENERS = 18
 LOSSES = 6
 

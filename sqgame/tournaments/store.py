@@ -5,7 +5,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..running.settings import SCENARIO_KEYS
 from . import database
 from .rows import Played, Row, joined
 from .showcase import shown
@@ -86,7 +87,7 @@ class Store:
         chosen = shown({i: rows[i] for i, key in enumerate(keys) if key in pictured})
         (planned,) = query("SELECT count(*) FROM schedule").fetchone()
         views = {index: self._view(keys[index]) for index in chosen}
-        return Run(name, rows, planned, tuple(json.loads(swept)), views)
+        return Run(name, rows, planned, _swept_keys(swept), views)
 
     def _view(self, key: str) -> View:
         found = self._connection.execute("SELECT arrays, crc FROM views WHERE key = ?", (key,))
@@ -105,6 +106,14 @@ def read_run(folder: str | PathLike[str]) -> Run:
     """The tournament in `folder`, whether finished, interrupted or still running."""
     with database.reading(Path(folder)) as connection:
         return Store(connection).run()
+
+
+def _swept_keys(text: str) -> tuple[str, ...]:
+    with suppress(ValueError, TypeError):
+        keys = tuple(json.loads(text))
+        if set(keys) <= set(SCENARIO_KEYS):
+            return keys
+    raise database.Damaged("its list of swept keys is garbled")
 
 
 def _encoded(fields: Row) -> tuple[str, int]:

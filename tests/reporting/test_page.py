@@ -2,6 +2,8 @@ import base64
 import io
 import shutil
 from dataclasses import replace
+from fnmatch import fnmatch
+from functools import partial
 from html import escape
 
 import pandas as pd
@@ -13,8 +15,9 @@ import sqgame
 from sqgame.game.result import OUTCOMES
 from sqgame.reporting.contents import contents_of
 from sqgame.reporting.defeats import MEANINGS
-from sqgame.reporting.files import replace_exports
+from sqgame.reporting.files import REPORT_FILES, check_room_for_report, replace_exports
 from sqgame.reporting.page import page
+from sqgame.reporting.style import exported
 from sqgame.reporting.views import view_of
 from sqgame.tournaments.rows import COLUMNS, Played
 from sqgame.tournaments.store import open_store
@@ -28,6 +31,12 @@ QUIET_CHROMIUM = [
 ]
 
 
+@pytest.fixture
+def svg_only(monkeypatch):
+    """The page needs no PDF, which takes nearly half the time."""
+    monkeypatch.setattr("sqgame.reporting.contents.exported", partial(exported, formats=["svg"]))
+
+
 def stored(folder, rows, missing=0):
     with open_store(folder) as store:
         store.plan("trial", (), [(str(i), {}) for i in range(len(rows) + missing)])
@@ -38,6 +47,7 @@ def test_an_interrupted_run_is_reported_beside_the_users_own_files(tmp_path):
     stored(tmp_path, record("=1+1", "wwlv"), missing=3)
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures" / "mine.svg").write_text("mine")
+    check_room_for_report(tmp_path)
     html = sqgame.report(str(tmp_path)).read_text(encoding="utf-8")
     assert "4 of 7 matches played, 3 missing" in html
     assert "sqgame play circle --seed 2" in html and "sqgame play circle --seed 1" not in html
@@ -47,6 +57,7 @@ def test_an_interrupted_run_is_reported_beside_the_users_own_files(tmp_path):
     assert (tmp_path / "figures" / "win-matrix.pdf").read_bytes().startswith(b"%PDF")
     assert "2/3" in (tmp_path / "tables" / "standings.tex").read_text(encoding="utf-8")
     assert (tmp_path / "figures" / "mine.svg").read_text() == "mine"
+    check_room_for_report(tmp_path)
 
 
 def test_a_run_with_no_rows_has_a_page_and_a_header(tmp_path):
@@ -71,7 +82,7 @@ def test_stale_exports_go_unless_the_user_has_changed_them(tmp_path):
     assert left == {"kept": b"new", "edited": b"mine", "copy": b"old"}
 
 
-def test_non_strict_matches_change_no_main_figure_or_table():
+def test_non_strict_matches_change_no_main_figure_or_table(svg_only):
     strict = record("a", "ll") + record("b", "lv")
     loose = record("a", "ww", adversary="gaussian", strict=False)
     alone, both = (contents_of(rows, ()).exports() for rows in (strict, strict + loose))
@@ -81,13 +92,13 @@ def test_non_strict_matches_change_no_main_figure_or_table():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_run_of_voids_against_a_non_strict_adversary_says_both():
+def test_a_run_of_voids_against_a_non_strict_adversary_says_both(svg_only):
     rows = [row(reason="undecided", strict=False, budget=b, floor=None) for b in (None, 0, 5)]
     html = html_of(rows, ["budget"])
     assert "Only non-strict adversaries played" in html and "No match was decided" in html
 
 
-def test_a_sweep_of_thousands_of_values_makes_a_small_page_and_a_whole_table():
+def test_a_sweep_of_thousands_of_values_makes_a_small_page_and_a_whole_table(svg_only):
     rows = [row(eps=0.1 + i / 1e4) for i in range(3000)]
     contents = contents_of(rows, ["eps"])
     assert len(contents.tables["cases"].lines) == 3000
@@ -98,7 +109,7 @@ def test_every_reason_is_explained():
     assert MEANINGS.keys() == OUTCOMES.keys() - {"within-eps"}
 
 
-def test_ten_thousand_losses_are_all_listed_in_under_15_mb():
+def test_ten_thousand_losses_are_all_listed_in_under_15_mb(svg_only):
     view = view_of(drawn_result("torus", 15_000))
     command = "sqgame play torus --learner '/a/long/path/" + "to/" * 40 + "mine.py:Mine' --seed {} "
     traceback = 'Traceback:\n  File "<mine>", line 1\n' * 50 + "ValueError: {}"
@@ -134,7 +145,7 @@ def coloured_share(tab):
     return (picture.max(axis=2) - picture.min(axis=2) > 0.15).mean()
 
 
-def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path):
+def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path, svg_only):
     rows = season(HOSTILE, scenarios=["</script><img src=x>"], seeds=1)
     rows.append(row(HOSTILE[0], seed=9, reason="crash", message="<b>\n<img src=y>", scenario="<i>"))
     cloud = drawn_result("circle", 300)
@@ -142,7 +153,10 @@ def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path):
     results = [drawn_result("sphere", 3000), drawn_result("trefoil", 300), cloud]
     views = dict(enumerate(map(view_of, results)))
     path = tmp_path / "report.html"
-    path.write_text(html_of(rows, ["ambient"], views, name=HOSTILE[0]), encoding="utf-8")
+    contents = contents_of(rows, ["ambient"])
+    html = page(HOSTILE[0], rows, len(rows), ["ambient"], views, contents)
+    path.write_text(html, encoding="utf-8")
+    assert all(any(fnmatch(name, known) for known in REPORT_FILES) for name in contents.exports())
 
     errors, requests = [], []
     tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
@@ -162,8 +176,9 @@ def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path):
     whole = coloured_share(tab)
     tab.fill("#view-round", "6")
     assert 0 < coloured_share(tab) < whole / 2
-    tab.click("#view-play")
     last = tab.get_attribute("#view-round", "max")
+    tab.fill("#view-round", str(int(last) - 2))
+    tab.click("#view-play")
     tab.get_by_text(f"round {last} of {last}").wait_for()
     tab.check("#view-truth")
     for index in (1, 2):

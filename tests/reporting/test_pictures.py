@@ -126,6 +126,13 @@ def test_wild_estimates_are_drawn(simplices):
     assert np.abs(view_of(wild)["vertices"]).max() < 3
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_vertex_whose_square_overflows_is_drawn_as_beyond_eps():
+    result = drawn_result("circle", 20)
+    view = view_of(replace(result, estimate=Estimate([[0, 0, 0], [1e300, 1e300, 0]])))
+    assert view["errors"][0] < 1 < view["errors"][1] < np.inf
+
+
 def test_names_in_a_picture_are_not_mathematics_and_settings_are_left_alone():
     before = matplotlib.rcParams["font.size"]
     figure = picture(replace(drawn_result("circle", 20), learner=r"$\frac{$", scenario="$x^$"))

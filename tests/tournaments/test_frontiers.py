@@ -51,7 +51,7 @@ def test_the_exponent_and_its_interval_agree_with_scipy():
 
 
 def test_a_frontiers_points_are_won_and_the_next_step_is_lost(tmp_path):
-    keys = {"learner": "naive", "adversary": "bias", "eps": [0.03, 0.1], "seeds": 1, "jobs": 1}
+    keys = {"learner": "naive", "adversary": "bias", "eps": [0.1, 0.2], "seeds": 1, "jobs": 1}
     found = sqgame.frontier("circle", **keys, dimensions=[4], out=tmp_path)
     for point in json.loads((tmp_path / "frontier.json").read_text())["points"]:
         won, lost = (
@@ -59,7 +59,7 @@ def test_a_frontiers_points_are_won_and_the_next_step_is_lost(tmp_path):
             for tau in (point["tau"], tau_at(level_of(point["tau"]) + 1))
         )
         assert (won.outcome, won.queries, lost.outcome) == ("win", point["queries"], "loss")
-    assert [point["eps"] for point in found.points] == [0.1, 0.03]
+    assert [point["eps"] for point in found.points] == [0.2, 0.1]
     assert [count["n"] for count in found.dimensions] == [4]
     assert f"{found.exponents['naive']:.2f}" in repr(found)
     assert (tmp_path / "frontier.png").exists()

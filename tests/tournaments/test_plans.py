@@ -78,6 +78,23 @@ def test_a_scenario_file_beats_the_defaults_and_paths_follow_their_file(tmp_path
     assert shlex.split(row["command"])[:3] == ["sqgame", "play", str(ring)]
 
 
+def test_different_scenarios_never_share_a_label():
+    def named(**keys):
+        return [(row["scenario"], row["shape"]) for row in labels(**SMALL | keys)]
+
+    shapes = ["circle", "trefoil"]
+    cases = [{"label": "easy", "eps": 0.05}, {"label": "hard", "eps": 0.01, "tau": 1e-5}]
+    assert named(scenarios=shapes, cases=cases) == [
+        (f"{shape} ({case})", shape) for shape in shapes for case in ("easy", "hard")
+    ]
+    twins = [{"shape": shape, "label": "curve"} for shape in shapes]
+    assert named(scenarios=twins, cases=[{}, {"eps": 0.05}]) == (
+        [("curve", "circle")] * 2 + [("curve #2", "trefoil")] * 2
+    )
+    assert named(cases=[{"shape": "trefoil", "label": "knot"}]) == [("knot", "trefoil")]
+    assert named(scenarios=["circle", "circle"]) == [("circle", "circle")]
+
+
 def test_objects_of_one_name_get_labels_of_their_own_and_no_command():
     rows = labels(**SMALL | {"learners": [Guess(1), Guess(2)]})
     assert [(row["learner"], row["command"]) for row in rows] == [("Guess", ""), ("Guess #2", "")]
@@ -117,6 +134,16 @@ def test_keys_ignore_labels_order_and_file_names(tmp_path):
     assert keys_of(adversaries=["noise", "exact"]) == keys_of(adversaries=["exact", "noise"])[::-1]
     first, second = save_ring(tmp_path / "a.txt"), save_ring(tmp_path / "b.txt")
     assert keys_of(scenarios=[first]) == keys_of(scenarios=[second])
+
+
+def test_keys_follow_a_formulas_keywords_and_siblings(tmp_path):
+    (tmp_path / "beside.py").write_text("from sqgame.scenarios.curves import circle")
+    (tmp_path / "shapes.py").write_text("from beside import circle\ndef ring(k): return circle()")
+    shapes = [f"{tmp_path}/shapes.py:ring[k={k}]" for k in (1, 2)]
+    found = keys_of(scenarios=[*shapes, "sqgame.scenarios.curves:circle"])
+    (tmp_path / "beside.py").write_text("from sqgame.scenarios.curves import circle  # edited")
+    found += keys_of(scenarios=shapes)
+    assert len(set(found)) == 5
 
 
 def test_keys_follow_everything_that_decides_a_match(tmp_path):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -18,10 +19,12 @@ import tournament_agents
 from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Meddler, timeless
 
 import sqgame
+from sqgame.reporting import views
 from sqgame.running.worker import Worker, job_for
-from sqgame.tournaments import runs
-from sqgame.tournaments.plans import entrants_from
+from sqgame.tournaments import matches, runs
+from sqgame.tournaments.plans import entrants_from, plan_from
 from sqgame.tournaments.pools import local_pool
+from sqgame.tournaments.schedule import fixtures_of
 from sqgame.tournaments.store import read_run
 
 SIBLING_AGENT = """
@@ -50,8 +53,21 @@ def mixed(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def reference(mixed, tmp_path_factory):
-    return sqgame.tournament(**mixed, jobs=1, out=tmp_path_factory.mktemp("reference"))
+def warm():
+    """A pool of one worker, which several tests share to save starting their own."""
+    with local_pool(1) as pool:
+        yield pool
+
+
+def played_on(pool, *source, **keys):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runs, "local_pool", lambda jobs: nullcontext(pool))
+        return sqgame.tournament(*source, **keys)
+
+
+@pytest.fixture(scope="module")
+def reference(warm, mixed, tmp_path_factory):
+    return played_on(warm, **mixed, out=tmp_path_factory.mktemp("reference"))
 
 
 @pytest.fixture
@@ -121,17 +137,24 @@ def test_each_fault_costs_its_own_match_and_is_charged_to_its_agent():
     for row, words in [(exited, "exit status 0"), (hogged, "0.1 GB"), (raised, "two arguments")]:
         assert row["reason"] == "crash" and words in row["message"]
     assert first["reason"] == "too-far" and first == last | {"learner": "Guess"}
-    (row,) = sqgame.tournament(learners=[Guess], adversaries=[FaultyAdversary("exit")], **keys)
-    assert (row["outcome"], row["reason"]) == ("void", "adversary-crash")
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
-def test_an_extended_tournament_plays_only_what_is_new(tmp_path, no_report):
+def test_a_picture_that_fails_does_not_change_the_result(monkeypatch, capsys):
+    keys = {"learners": [Guess], "adversaries": ["exact"], "scenarios": ["circle"], "seeds": 1}
+    (fixture,) = fixtures_of(plan_from(None, keys))
+    monkeypatch.setattr(views, "view_of", lambda result: 1 / 0)
+    played = matches._play("", True, True, fixture.match())
+    assert (played.fields["reason"], played.view) == ("too-far", None)
+    assert "cannot be drawn" in capsys.readouterr().err
+
+
+def test_an_extended_tournament_plays_only_what_is_new(warm, tmp_path, no_report):
     log = tmp_path / "log"
-    keys = {"adversaries": ["exact"], "scenarios": ["circle"], "jobs": 1, "out": tmp_path}
-    first = sqgame.tournament(learners=[Logged(str(log))], seeds=[1], **keys)
+    keys = {"adversaries": ["exact"], "scenarios": ["circle"], "out": tmp_path}
+    first = played_on(warm, learners=[Logged(str(log))], seeds=[1], **keys)
     twins = [{"agent": Logged(str(log)), "label": label} for label in "ab"]
-    second = sqgame.tournament(learners=twins, seeds=2, **keys)
+    second = played_on(warm, learners=twins, seeds=2, **keys)
     assert len(lines(log)) == 2 and len(second) == 4
     assert second[1] == first[0] | {"learner": "a"}
 
@@ -144,7 +167,7 @@ sqgame.tournament(sys.argv[1], out=sys.argv[2], jobs=1)
 """
 
 
-def test_an_interrupted_run_resumes_and_replays_no_finished_match(tmp_path, no_report):
+def test_an_interrupted_run_resumes_and_replays_no_finished_match(warm, tmp_path, no_report):
     log, source, out = tmp_path / "log", tmp_path / "slow.toml", tmp_path / "out"
     learner = f"{Path(tournament_agents.__file__)}:Logged[log='log',pause=0.05]"
     source.write_text(f'learners=["{learner}"]\nadversaries=["noise"]\nshape="circle"\nseeds=20')
@@ -165,10 +188,30 @@ def test_an_interrupted_run_resumes_and_replays_no_finished_match(tmp_path, no_r
     begun = len(lines(log))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
-        rows = sqgame.tournament(source, out=out, jobs=1)
+        rows = played_on(warm, source, out=out)
     assert len(lines(log)) == begun + 20 - len(finished)
     assert [row["seed"] for row in rows] == list(range(20))
     assert all(rows[seed] == row for seed, row in finished.items())
+
+
+def test_an_adversary_that_exits_voids_its_match(warm):
+    keys = {"learners": [Guess], "scenarios": ["circle"], "seeds": 1}
+    (row,) = played_on(warm, adversaries=[FaultyAdversary("exit")], **keys)
+    assert (row["outcome"], row["reason"]) == ("void", "adversary-crash")
+
+
+@pytest.mark.parametrize("name", ["results.csv", "tables/cases.csv", "figures/sweep-eps.pdf"])
+def test_a_first_run_never_replaces_the_users_own_file(name, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(sqgame.BadInput, match=f"{name} is not a tournament's"):
+        sqgame.tournament(scenarios=["circle"], out=tmp_path)
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
+
+
+def test_a_blank_scheduler_is_refused_before_any_connection():
+    with pytest.raises(sqgame.BadInput, match="must be an address"):
+        runs.chosen_pool(None, " ")
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,14 @@ def test_a_store_that_cannot_be_trusted_is_refused_and_left_alone(folder, spoil,
     assert path.read_bytes() == spoilt
 
 
+@pytest.mark.parametrize("garbled", [b'["epz"]', b'["eps"}'])
+def test_a_garbled_list_of_swept_keys_is_damage(folder, garbled):
+    path = folder / FILE_NAME
+    path.write_bytes(path.read_bytes().replace(b'["eps"]', garbled))
+    with pytest.raises(BadInput, match="damaged"):
+        read_run(folder)
+
+
 def test_reading_makes_nothing(tmp_path):
     with pytest.raises(BadInput, match="No tournament"):
         read_run(tmp_path)
