@@ -1,4 +1,4 @@
-"""The error that users see for input that cannot be played."""
+"""The error that users see for input that cannot be played, and telling Ctrl-C from a fault."""
 
 import difflib
 from collections.abc import Iterable
@@ -20,3 +20,10 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> BadInput:
     known = sorted(choices)
     listed = f" Choose from: {', '.join(known)}." if known else ""
     return BadInput(f"Unknown {kind} '{name}'.{did_you_mean(name, known)}{listed}")
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Whether Ctrl-C caused this. Inside compiled code it surfaces as a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)

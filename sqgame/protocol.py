@@ -43,6 +43,9 @@ class Rules:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rules) and self.as_dict() == other.as_dict()
 
+    def __hash__(self) -> int:
+        return hash((self.n, self.d, self.tau, self.eps, self.reach))
+
 
 @dataclass(slots=True, eq=False)
 class Query:

@@ -3,6 +3,8 @@
 import traceback
 from typing import NamedTuple
 
+from ..errors import is_interrupt
+
 AGENT_ERRORS = (Exception, SystemExit)
 """What an agent may raise at its own cost. Ctrl-C is the user's, and passes through."""
 
@@ -30,6 +32,8 @@ def adversary_foul(message: str) -> MatchOver:
 
 def crash(error: BaseException, reason: str = "crash") -> MatchOver:
     """The ending for an agent's exception, with its traceback less the referee's calling frame."""
+    if is_interrupt(error):
+        raise KeyboardInterrupt from None
     frames = error.__traceback__.tb_next if error.__traceback__ else None
     lines = traceback.format_exception(type(error), error, frames)
     return MatchOver(Ending(reason, "".join(lines).rstrip()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry import Floats
+from ..geometry import Bools, Floats
 from ..protocol import Estimate, Learner, Query, Rules
 from .endings import AGENT_ERRORS, MatchOver
 from .estimates import accepted
@@ -37,8 +37,9 @@ def _first_difference(
     transcript: Transcript,
     estimate: Estimate,
 ) -> str | None:
-    def differs(again: Floats, before: Floats) -> Floats:
-        return ~np.isclose(again, before, rtol=1e-12, atol=REPLAY_SLACK * rules.eps)
+    def differs(again: Floats, before: Floats) -> Bools:
+        slack = REPLAY_SLACK * rules.eps
+        return ~np.isclose(again, before, rtol=1e-12, atol=slack, equal_nan=True)
 
     routine = begin(learner, rules, rng)
     answers = None
@@ -76,4 +77,5 @@ def unfair_message(difference: str) -> str:
     return (
         f"Played again on the same answers, with no function called, {difference}. Either the"
         " learner keeps points that its functions see, or it uses randomness not drawn from `rng`."
+        " The order of a set of strings is such randomness, and the replay imports modules afresh."
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -135,7 +136,10 @@ class Game:
     def _adversary(self) -> Process:
         adversary = self.adversary
         rules, rng = deepcopy(self.rules), self.adversary_rng
-        vars(adversary).update(rules=rules, rng=rng)
+        for name, value in (("rules", rules), ("rng", rng)):
+            # This reaches a slot or a frozen dataclass too. A read-only property is left alone.
+            with suppress(AttributeError):
+                object.__setattr__(adversary, name, value)
         yield self.to_referee.put(self._act(Turn.ADVERSARY, adversary.open, self.world, rules, rng))
         while True:
             round: Round = yield self.to_adversary.get()

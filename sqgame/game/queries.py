@@ -57,6 +57,9 @@ class CheckedQuery:
 
     def unjudged(self, points: Floats) -> Floats:
         """(m, k) values of the right shape, in any range."""
+        if len(points) == 1:
+            # Many functions, SciPy's densities among them, drop the axis of a lone point.
+            return self.unjudged(points.repeat(2, axis=0))[:1]
         try:
             returned = self.fn(points.copy())
         except AGENT_ERRORS as error:
@@ -103,6 +106,18 @@ class OffTruth:
     def values(self, points: Floats) -> Floats:
         values = self.query.unjudged(points)
         return values if np.abs(values).max(initial=0) <= 1 else np.nan_to_num(values).clip(-1, 1)
+
+
+def lent(query: CheckedQuery, n: int) -> Query:
+    """The query for the adversary to call. A fault of its function is still the learner's."""
+
+    def fn(points: Floats) -> Floats:
+        if np.shape(points)[1:] != (n,):
+            raise ValueError(f"A query takes points of shape (m, {n}), not {np.shape(points)}.")
+        values = OffTruth(query).values(points) if len(points) else np.empty((0, query.width()))
+        return values if query.shape else values[:, 0]
+
+    return Query(fn, query.within, query.smooth, query.label)
 
 
 def query_name(round: int, index: int, label: str | None) -> str:

@@ -56,6 +56,7 @@ class Result:
     """The verdict on one match. Fields that a match never reached are None.
 
     `message` explains a foul or a limit, and holds the agent's own traceback after a crash.
+    `fit_distance` is how far a file's farthest point lies from the smooth shape that was played.
     `world` is the truth that was scored: with several, the worst for the learner.
     `placement.unplace(points)` gives points in the shape's own coordinates.
     """
@@ -73,6 +74,7 @@ class Result:
     vertices: int | None = None
     closed: bool | None = None
     betti: list[int] | None = None
+    fit_distance: float | None = None
     message: str = ""
     scenario: str = ""
     learner: str = ""
@@ -97,6 +99,7 @@ class Result:
             **{name: getattr(self, name) for name in SCALARS},
             "hausdorff": None if self.hausdorff is None else list(self.hausdorff),
             "betti": self.betti,
+            "fit_distance": self.fit_distance,
             "rules": self.rules.as_dict(),
         }
 

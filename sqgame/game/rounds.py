@@ -9,11 +9,11 @@ import numpy as np
 
 from ..geometry import Floats
 from ..protocol import Query, Rules
-from ..worlds.integration import WorkLimit, means
+from ..worlds.integration import Integrand, WorkLimit, means
 from ..worlds.world import World
 from .adversary import LEEWAY, Ask
 from .endings import Ending, MatchOver, adversary_foul
-from .queries import OffTruth, checked
+from .queries import OffTruth, checked, lent
 from .transcript import RoundRecord, region_sketch
 
 
@@ -23,13 +23,9 @@ class Round:
     def __init__(
         self, number: int, queries: list[Query], truths: Sequence[World], rules: Rules
     ) -> None:
-        self.number, self.queries, self.tau = number, queries, rules.tau
+        self.number, self.queries, self.rules = number, queries, rules
         self.checked = checked(queries, number, rules.n)
-        try:
-            found = means(truths, self.checked, rules.tau) if queries else []
-        except WorkLimit as limit:
-            message = f"The referee cannot afford {self.checked[limit.index].name}. {limit}"
-            raise MatchOver(Ending("work-limit", message)) from None
+        found = self._means(truths, self.checked) if queries else []
         by_truth = np.concatenate([np.empty((len(truths), 0)), *found], axis=1)
         self.ends = list(accumulate((mean.shape[1] for mean in found), initial=0))
         self.mean: Floats = by_truth[0]
@@ -41,22 +37,33 @@ class Round:
     def size(self) -> int:
         return self.ends[-1]
 
+    def _means(
+        self, worlds: Sequence[World], integrands: Sequence[Integrand], first: int = 0
+    ) -> list[Floats]:
+        """The means of the round's queries from number `first` on."""
+        try:
+            return means(worlds, integrands, self.rules.tau)
+        except WorkLimit as limit:
+            message = f"The referee cannot afford {self.checked[first + limit.index].name}. {limit}"
+            raise MatchOver(Ending("work-limit", message)) from None
+
     def asks(self) -> list[Ask]:
         """The adversary gets copies, so that it cannot move the interval that it is held to."""
         mean, low, high = self.mean.copy(), self.low.copy(), self.high.copy()
+        queries = [lent(query, self.rules.n) for query in self.checked]
         return [
             Ask(query, self.number, mean[a:b], low[a:b], high[a:b], partial(self._mean_under, i))
-            for i, (query, (a, b)) in enumerate(zip(self.queries, pairwise(self.ends), strict=True))
+            for i, (query, (a, b)) in enumerate(zip(queries, pairwise(self.ends), strict=True))
         ]
 
     def _mean_under(self, index: int, world: World) -> Floats:
         # A world that is asked about twice will be asked about again, and a batch is far cheaper.
         if world not in self._elsewhere:
             self._elsewhere = dict([*self._elsewhere.items()][-7:]) | {world: None}
-            return means([world], [OffTruth(self.checked[index])], self.tau)[0][0]
+            return self._means([world], [OffTruth(self.checked[index])], index)[0][0]
         batch = self._elsewhere[world]
         if batch is None:
-            batch = means([world], [OffTruth(query) for query in self.checked], self.tau)
+            batch = self._means([world], [OffTruth(query) for query in self.checked])
             self._elsewhere[world] = batch
         return batch[index][0].copy()
 

@@ -24,7 +24,7 @@ def verdict(result: Result) -> str:
     traceback = result.message if "\n" in result.message else ""
     lines = [
         f"{result.outcome.upper()} ({result.reason}): {_HEADLINES[result.reason]}",
-        f"match     {result.learner} against {result.adversary} on {result.scenario},"
+        f"match     {result.learner} against {result.adversary} on {_shape(result)},"
         f" d = {rules.d} in R^{rules.n}, τ = {rules.tau:.3g}, ε = {rules.eps:.3g},"
         f" seed {result.seed}",
         _finding(result),
@@ -34,6 +34,12 @@ def verdict(result: Result) -> str:
         f"ε floor   {_eps_floor(result)}",
     ]
     return "\n".join([*lines, "", traceback] if traceback else lines)
+
+
+def _shape(result: Result) -> str:
+    if result.fit_distance is None:
+        return result.scenario
+    return f"{result.scenario} (fitted within {result.fit_distance:.3g})"
 
 
 def _finding(result: Result) -> str:
@@ -46,7 +52,8 @@ def _finding(result: Result) -> str:
     elif result.closed and betti == [1, 1]:
         shape = "one closed loop"
     else:
-        shape = f"{'closed' if result.closed else 'not closed'}, Betti {','.join(map(str, betti))}"
+        numbers = ",".join(map(str, betti)) or "not determined"
+        shape = f"{'closed' if result.closed else 'not closed'}, Betti {numbers}"
     return (
         f"distance  {low:.4g} to {high:.4g} ({high / result.rules.eps:.3g} ε);"
         f" {_count(result.vertices or 0, 'vertex', 'vertices')}, {shape}"

@@ -19,7 +19,7 @@ from ..game.turns import Turn, TurnCell
 from ..worlds.world import World
 from .agents import Agent, Role, find_agent
 from .confirmation import confirm, witnessing
-from .scenario import build, stream
+from .scenario import Scenario, build, stream
 from .settings import Settings, scenario_table, settings_from
 
 DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
@@ -57,7 +57,10 @@ def match_from(
 
 def unplayed(match: Match, reason: str, message: str = "") -> Result:
     """A result that holds only what is known before the first query."""
-    scenario = build(match.settings)
+    return _opening(match, build(match.settings), reason, message)
+
+
+def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -> Result:
     return Result(
         reason=reason,
         message=message,
@@ -65,6 +68,7 @@ def unplayed(match: Match, reason: str, message: str = "") -> Result:
         true_reach=float(scenario.world.reach),
         floor=scenario.floor,
         eps_floor=scenario.eps_floor,
+        fit_distance=float(scenario.world.fit.distance) if scenario.world.fit else None,
         scenario=scenario.name,
         learner=match.learner.name,
         adversary=match.adversary.name,
@@ -80,9 +84,11 @@ def run_match(
 ) -> Result:
     """Play in this process. Without `record`, the result holds no transcript."""
     turn = bytearray(1) if turn is None else turn
-    result = unplayed(match, "undecided")
+    # Built once: a shape that is a function need not give the same world twice.
+    scenario = build(match.settings)
+    result = _opening(match, scenario, "undecided")
     started = time.perf_counter()
-    world = result.placement = result.world = build(match.settings).placed(match.seed)
+    world = result.placement = result.world = scenario.placed(match.seed)
     if record or not match.learner.builtin:
         transcript = result.transcript = Transcript()
         observers = [lambda event: transcript.append(event.record), *observers]

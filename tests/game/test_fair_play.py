@@ -26,7 +26,8 @@ class Peeking(sqgame.Learner):
 
     def play(self, rules, rng):
         import sibling
-        places = dict(closure=[], attribute=self.kept, globals=SEEN, cache=cached(), sibling=sibling.SEEN)
+        places = dict(closure=[], attribute=self.kept, globals=SEEN, cache=cached())
+        places["sibling"] = sibling.SEEN
         store = places[self.where]
 
         def keep(x):
@@ -54,8 +55,8 @@ def test_an_object_that_keeps_points_in_an_outer_list_never_wins():
 
     class Keeping(sqgame.Learner):
         def play(self, rules, rng):
-            yield sqgame.Query(lambda x: kept.setdefault(len(x), x)[:, 0] * 0)
-            return sqgame.Estimate(kept[max(kept)])
+            yield sqgame.Query(lambda x: kept.setdefault(x.tobytes(), x)[:, 0] * 0)
+            return sqgame.Estimate(np.concatenate([*kept.values()]))
 
     assert [sqgame.play("circle", Keeping(), eps=0.1).reason for _ in range(2)] == ["foul"] * 2
 

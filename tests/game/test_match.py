@@ -1,5 +1,9 @@
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 from small_agents import Answering, Moments, Script, constant
 
 import sqgame
@@ -235,3 +239,69 @@ def test_mean_under_another_world_follows_its_translation():
 def test_below_the_floor_the_verdict_says_that_no_learner_could_win(learner):
     result = play(learner, "swapper", tau=1e-2, eps=1e-4)
     assert result.outcome == "loss" and "no learner could win" in repr(result)
+
+
+def test_an_adversary_gets_its_rng_however_it_keeps_attributes():
+    class Slotted(sqgame.Adversary):
+        __slots__ = ("rng", "rules")
+
+        def answer(self, ask):
+            return ask.mean + self.rules.tau * self.rng.uniform(0, 0.5)
+
+    @dataclass(frozen=True)
+    class Frozen(sqgame.Adversary):
+        answer = Slotted.answer
+
+    assert {play(Script(constant()), one).reason for one in (Slotted(), Frozen())} == {"resigned"}
+
+
+def test_equal_rules_are_one_key_of_a_cache():
+    rules = play(Script()).rules
+    assert len({rules, deepcopy(rules), replace(rules, budget=1)}) == 2
+
+
+@pytest.mark.parametrize("adversary", ["exact", "sample[size=1]"])
+def test_a_function_may_drop_the_axis_of_a_lone_point(adversary):
+    density = multivariate_normal(np.zeros(3)).pdf
+    asked = [Query(density, within, smooth=True) for within in (None, Ball([99, 0, 0], 1))]
+    assert play(Script(asked), adversary).reason == "resigned"
+
+
+def faulty_off_the_circle(fault):
+    return Query(lambda x: fault(x) if np.abs(x).max() > 50 else np.zeros(len(x)), smooth=True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [(lambda x: 1 / 0, "crash"), (lambda x: np.full(len(x), np.nan), "resigned")],
+)
+def test_a_learner_cannot_void_its_match_through_an_adversary_that_calls_its_query(fault, reason):
+    calling = Answering(lambda ask: ask.query(np.full((5, 3), 99.0)).mean())
+    assert play(Script(faulty_off_the_circle(fault)), calling).reason == reason
+
+
+def test_calling_a_query_on_points_of_the_wrong_shape_is_the_adversarys_crash():
+    calling = Answering(lambda ask: ask.query(np.zeros((5, 2))).mean())
+    assert play(Script(constant()), calling).reason == "adversary-crash"
+
+
+def test_a_query_too_costly_under_a_decoy_is_the_learners_loss():
+    class Elsewhere(sqgame.Adversary):
+        def open(self, world, rules, rng):
+            self.other = world.moved([99, 0, 0])
+            return [world]
+
+        def answer(self, ask):
+            return np.clip(ask.mean_under(self.other), ask.low, ask.high)
+
+    rough = Query(lambda x: np.ones(len(x)), Ball([99, 0, 0], 9), label="rough")
+    result = play(Script([constant(), rough]), Elsewhere(), tau=1e-11, eps=0.1)
+    assert result.reason == "work-limit" and "query 2 ('rough')" in result.message
+
+
+def test_ctrl_c_inside_compiled_code_is_no_crash_of_the_learner():
+    def interrupted(x):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    with pytest.raises(KeyboardInterrupt):
+        play(Script(Query(interrupted, smooth=True)))
