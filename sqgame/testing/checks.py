@@ -1,6 +1,9 @@
 """Conformance checks, one line each in a user's own tests."""
 
+import os
+import threading
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from hypothesis import strategies as st
@@ -61,13 +64,19 @@ def _check(
     # Drawn first and not shrunk: an agent that carries state would fail differently each time.
     drawn: list[tuple[Game, str]] = []
     try_examples(strategy, drawn.append, examples, seed)
-    with Worker() as worker:
-        for game, opponent in [*drawn, drawn[0]]:
-            table = game | {"adversary" if role == "learner" else "learner": opponent}
-            clean = match_from(table | {role: untouched}, None, None, None, {"timeout": timeout})
-            live = match_from(table | {role: agent}, None, None, None, {})
-            if fault := _fault(clean, live, role, worker):
-                raise AssertionError(f"{agent.name} {fault}\n\nThe game:\n{as_toml(table)}")
+    worker = _warm_worker(os.getpid(), threading.get_ident())
+    for game, opponent in [*drawn, drawn[0]]:
+        table = game | {"adversary" if role == "learner" else "learner": opponent}
+        clean = match_from(table | {role: untouched}, None, None, None, {"timeout": timeout})
+        live = match_from(table | {role: agent}, None, None, None, {})
+        if fault := _fault(clean, live, role, worker):
+            raise AssertionError(f"{agent.name} {fault}\n\nThe game:\n{as_toml(table)}")
+
+
+@cache
+def _warm_worker(process: int, thread: int) -> Worker:
+    """One for all of a test run's checks, since starting it costs more than a small check."""
+    return Worker()
 
 
 def _fault(clean: Match, live: Match, role: Role, worker: Worker) -> str | None:

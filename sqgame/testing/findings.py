@@ -1,11 +1,13 @@
 """What a stress search found."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..game.result import Result
+from ..running.agents import Role
 from .trials import as_toml
 
 
@@ -29,6 +31,7 @@ class Findings:
     """`failure` is the smallest failing example, if any, and `path` the file that plays it."""
 
     agent: str
+    role: Role
     played: list[Example]
     failure: Example | None = None
     path: Path | None = None
@@ -60,6 +63,12 @@ class Findings:
         counts = {key: Counter(one[key] for one in traits) for key in traits[0]}
         return {key: {str(v): n for v, n in sorted(seen.items())} for key, seen in counts.items()}
 
+    def command(self, file: str) -> str:
+        """What plays the failure's file. It cannot hold an agent that was a Python object."""
+        if self.failure and self.role not in self.failure.game:
+            return f"sqgame.play({file!r}, {self.role}=...), passing your {self.agent} again"
+        return f"sqgame play {shlex.quote(file)}"
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "agent": self.agent,
@@ -74,7 +83,7 @@ class Findings:
     def __repr__(self) -> str:
         games = f"{len(self.played):,} games"
         if self.failure:
-            again = f"\nPlay it again: sqgame play {self.path}" if self.path else ""
+            again = f"\nPlay it again: {self.command(str(self.path))}" if self.path else ""
             return (
                 f"FAILED: {self.agent}. The smallest failure in {games}:\n\n"
                 f"{as_toml(self.failure.game)}\n{self.failure.result!r}\n{again}"

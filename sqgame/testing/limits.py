@@ -1,7 +1,7 @@
 """The limits on drawn games, for an agent that is meant for only some."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import BadInput, unknown_name
@@ -37,7 +37,7 @@ def limits_from(given: dict[str, Any]) -> Limits:
         raise BadInput(
             f"A closed shape with d = {d} needs an ambient dimension of {d + 1} or more."
         )
-    return Limits(**vars(limits) | {"d": dimensions})
+    return replace(limits, d=dimensions)
 
 
 def _checked(key: str, value: Any) -> Any:

@@ -22,7 +22,7 @@ from .checks import BREAKS_CONTRACT
 from .findings import Example, Findings
 from .limits import limits_from
 from .players import Prober
-from .strategies import Game, adversaries, games
+from .strategies import Game, adversaries, games, winnable, winnable_dimensions
 from .trials import as_toml, check_count, try_examples
 
 SHRINK_SECONDS = 45
@@ -31,7 +31,7 @@ SHRINK_SECONDS = 45
 MOST_RUNS = 5
 PHASES = (Phase.generate, Phase.target, Phase.shrink)
 
-HEADING = "# Written by sqgame stress. Play it with: sqgame play FILE\n"
+HEADING = "# Written by sqgame stress."
 
 
 class _Failure(Exception):
@@ -59,7 +59,7 @@ def stress(
     """
     role = role_of(agent)
     tested = find_agent(agent, role)
-    path = None if out is None else _free_path(Path(out))
+    path = None if out is None else _free_path(Path(out).expanduser())
     probes = [f"{__package__}:{Prober.__name__}", DEFAULT_AGENTS["learner"]]
     opponents = adversaries() if role == "learner" else st.sampled_from(probes)
     stages = _stages(limits, examples)
@@ -72,10 +72,11 @@ def stress(
                     if (missing := count - len(search.played)) > 0:
                         drawn = st.tuples(stage, opponents)
                         try_examples(drawn, search, missing, (seed, count, attempt), PHASES)
-    findings = Findings(tested.name, list(search.played.values()), search.failure)
+    findings = Findings(tested.name, role, list(search.played.values()), search.failure)
     if path is not None and search.failure is not None:
-        path.write_text(HEADING + as_toml(search.failure.game), encoding="utf-8")
         findings.path = path
+        heading = f"{HEADING} Play it with: {findings.command('FILE')}\n"
+        path.write_text(heading + as_toml(search.failure.game), encoding="utf-8")
     return findings
 
 
@@ -85,13 +86,14 @@ def _stages(limits: dict[str, Any], examples: int) -> list[tuple[st.SearchStrate
     The lowest dimension goes first, alone. Its games are the quickest to play and to shrink.
     """
     check_count(examples)
-    lowest = games(**limits | {"d": min(limits_from(limits).d)})
-    return [(lowest, examples // 2), (games(**limits), examples)]
+    dimensions = winnable_dimensions(limits_from(limits))
+    stages = [(min(dimensions), examples // 2), (dimensions, examples)]
+    return [(games(**limits | {"d": d}).filter(winnable), count) for d, count in stages]
 
 
 def _free_path(folder: Path) -> Path:
     path = writable_folder(folder) / "counterexample.toml"
-    if path.exists() and not path.read_bytes().startswith(HEADING.strip().encode()):
+    if path.exists() and not path.read_bytes().startswith(HEADING.encode()):
         raise BadInput(f"{path} is not from an earlier search. Move it, or choose another folder.")
     return path
 

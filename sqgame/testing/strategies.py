@@ -1,6 +1,7 @@
 """Hypothesis strategies for the game's objects. All shrink toward the plain circle."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ MOST_VERTICES = {1: 400, 2: 2000, 3: 4000}
 
 COARSEST = 8
 """ε is at most the reach over this. The paper's theorems are about ε well below the reach."""
+
+MOST_TAU = 2
+"""In default τs: a fifth of what the paper's learner bears."""
+
+NECKS: dict[int, list[float]] = {1: [1, 0.6, 0.3, 0.2, 0.12], 2: [1, 1, 0.7, 0.4], 3: [1]}
+"""By d, the waists that leave a walk short enough."""
 
 STRICT_BUILT_INS = (
     "exact",
@@ -48,7 +55,8 @@ def games(
     Each limit is one value or a collection to choose from. By default d is 1 or 2, n is up to 16,
     and both models occur. Where both `tau` and `eps` are given they are used as they are.
     """
-    return _games(limits_from({"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps}))
+    limits = limits_from({"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps})
+    return _games(limits if limits.eps else replace(limits, d=winnable_dimensions(limits)))
 
 
 def worlds(**limits: Any) -> st.SearchStrategy[World]:
@@ -87,6 +95,25 @@ def adversaries() -> st.SearchStrategy[str]:
     return st.sampled_from(STRICT_BUILT_INS) | scripted
 
 
+def winnable(game: Game) -> bool:
+    """Whether τ is low enough for ε, which only limits on both can spoil."""
+    return game["tau"] <= MOST_TAU * _scenario(game | {"tau": None}).rules.tau
+
+
+def winnable_dimensions(limits: Limits) -> tuple[int, ...]:
+    """Those of `limits.d` in which the easiest game, on the unit sphere, bears one of its τs."""
+    if not limits.tau:
+        return limits.d
+    easiest = {d: {"shape": _spelt({"d": d}), "eps": 0.5 / COARSEST} for d in limits.d}
+    most = {d: MOST_TAU * _scenario(game).rules.tau for d, game in easiest.items()}
+    if min(limits.tau) > max(most.values()):
+        raise BadInput(
+            f"No drawn game can be won at tau = {min(limits.tau):g}."
+            f" Use {_rounded_down(max(most.values())):g} or less."
+        )
+    return tuple(d for d in limits.d if min(limits.tau) <= most[d])
+
+
 def _scenario(game: Game) -> Scenario:
     return describe(settings_from(game, {}))
 
@@ -97,7 +124,7 @@ def _games(draw: st.DrawFn, limits: Limits) -> Game:
     d = draw(st.sampled_from(sorted([*limits.d, *({1} & set(limits.d))])))
     n = draw(st.sampled_from([n for n in limits.ambient if n > d]))
     keywords = draw(_shape_keywords(d, n))
-    game = {
+    game: Game = {
         "shape": _spelt(keywords),
         "ambient": n,
         "model": draw(st.sampled_from(limits.model)),
@@ -114,7 +141,8 @@ def _games(draw: st.DrawFn, limits: Limits) -> Game:
     else:
         size = draw(st.sampled_from([1, 1, 1, 0.01, 100]))
     game["shape"] = _spelt(keywords | {"size": size})
-    game["reach"] = _rounded_down(share * world.reach * size)
+    # A reach is rounded, so it does not scale exactly with the size.
+    game["reach"] = _rounded_down(share * _scenario(game).world.reach)
     game.setdefault("eps", _rounded_down(game["reach"] / fineness))
     return game | draw(_tolerance(game, limits)) | {"seed": draw(st.integers(0, 999))}
 
@@ -122,7 +150,6 @@ def _games(draw: st.DrawFn, limits: Limits) -> Game:
 @st.composite
 def _shape_keywords(draw: st.DrawFn, d: int, n: int) -> dict[str, Any]:
     body = draw(st.sampled_from(["ball", "ball", "ball", "ring"])) if d < 3 <= n else "ball"
-    necks = {1: [1, 0.6, 0.3, 0.2, 0.12], 2: [1, 1, 0.7, 0.4], 3: [1]}[d]
     ripple = st.tuples(
         st.integers(0, min(n, d + 4) - 1),
         st.sampled_from([0.3, 0.6, 1] if d == 1 else [0.15, 0.3]),
@@ -132,7 +159,7 @@ def _shape_keywords(draw: st.DrawFn, d: int, n: int) -> dict[str, Any]:
     return {
         "d": d,
         "body": body,
-        "neck": draw(st.sampled_from(necks)) if body == "ball" else 1,
+        "neck": draw(st.sampled_from(NECKS[d])) if body == "ball" else 1,
         "ripples": tuple(draw(st.lists(ripple, max_size=3))),
     }
 
@@ -152,10 +179,10 @@ def _coarse_enough(world: World) -> st.SearchStrategy[tuple[float, int]]:
 def _tolerance(draw: st.DrawFn, game: Game, limits: Limits) -> Game:
     default = _scenario(game).rules
     if not limits.tau:
-        tau = default.tau * draw(st.sampled_from([1, 2, 0.25]))
+        tau = default.tau * draw(st.sampled_from([1, MOST_TAU, 0.25]))
         return {"tau": max(_rounded_down(tau), MIN_TAU)}
     tau = draw(st.sampled_from(limits.tau))
-    if limits.eps or tau <= 2 * default.tau:
+    if limits.eps or tau <= MOST_TAU * default.tau:
         return {"tau": tau}
     eps = default.eps * (tau / default.tau) ** (2 / (default.d + 1))
     assume(eps <= default.reach / COARSEST)

@@ -48,9 +48,7 @@ def try_examples(
     try:
         run()
     except Unsatisfiable:
-        raise BadInput(
-            "No game that can be won fits these limits. Lower tau, or give eps as well."
-        ) from None
+        raise BadInput("No game that can be won fits these limits. Lower tau.") from None
 
 
 def as_toml(table: dict[str, Any]) -> str:

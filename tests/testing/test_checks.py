@@ -55,7 +55,10 @@ def test_a_faulty_learner_is_told_its_fault(learner, fault):
     ("adversary", "fault"),
     [
         (Answering(lambda ask: ask.mean[0]), "has shape"),
-        (Answering(lambda ask: ask.mean, lambda w: [w.moved(np.full(w.n, 99))]), "outside the model"),
+        (
+            Answering(lambda ask: ask.mean, lambda w: [w.moved(np.full(w.n, 99))]),
+            "outside the model",
+        ),
         (Answering(lambda ask: np.random.default_rng().uniform(ask.low, ask.high)), "two results"),
     ],
 )

@@ -8,6 +8,8 @@ import sqgame
 from sqgame import BadInput, testing
 from sqgame.running.scenario import describe
 from sqgame.running.settings import settings_from
+from sqgame.testing import strategies
+from sqgame.testing.trials import try_examples
 
 
 @settings(max_examples=10)
@@ -18,7 +20,9 @@ def test_a_drawn_worlds_reach_agrees_with_federers_formula(world):
     squares = (chords**2).sum(axis=2)
     normal = np.sqrt(np.abs(squares - np.einsum("ijn,in->ij", chords, feet.tangents[:, 0]) ** 2))
     apart = squares > (world.reach / 20) ** 2
-    assert (squares[apart] / (2 * normal[apart] + 1e-300)).min() == pytest.approx(world.reach, rel=0.05)
+    assert (squares[apart] / (2 * normal[apart] + 1e-300)).min() == pytest.approx(
+        world.reach, rel=0.05
+    )
 
 
 @settings(max_examples=10)
@@ -49,3 +53,12 @@ def test_a_scripted_adversary_cycles_through_its_places():
 def test_impossible_limits_are_refused(limits):
     with pytest.raises(BadInput):
         testing.games(**limits)
+
+
+def test_a_declared_reach_is_never_above_that_of_the_scaled_shape(monkeypatch):
+    shape = {"d": 1, "neck": 0.2, "ripples": ((0, 1, 1, 1), (1, 0.6, 3, 4))}
+    monkeypatch.setattr(strategies, "_shape_keywords", lambda d, n: st.just(shape))
+    monkeypatch.setattr(strategies, "_coarse_enough", lambda world: st.just((1, 8)))
+    drawn = []
+    try_examples(testing.rules(d=1, eps=0.1), drawn.append, 1, 0)
+    assert drawn[0].reach == 0.799

@@ -1,4 +1,3 @@
-import planted_faults
 import pytest
 from small_agents import Answering
 
@@ -6,6 +5,17 @@ import sqgame
 from sqgame import BadInput
 
 CURVES = {"d": 1, "model": "fixed-point"}
+
+SPATIAL = """
+import numpy as np
+import sqgame
+from sqgame.learners import Rescaled
+
+class Spatial(Rescaled):
+    def play(self, rules, rng):
+        yield sqgame.Query(lambda x: x / rules.radius, sqgame.Ball(np.zeros(3), 1), smooth=True)
+        return (yield from super().play(rules, rng))
+"""
 
 
 @pytest.mark.parametrize("name", ["propagation", "naive", "rescaled"])
@@ -17,16 +27,27 @@ def test_the_walking_learners_survive_a_short_search(name):
 
 
 def test_a_failure_is_shrunk_and_its_file_plays_it_alone(tmp_path):
-    agent = f"{planted_faults.__file__}:ThreeDimensions"
-    found = sqgame.stress(agent, out=tmp_path, ambient=[3, 4, 9], **CURVES)
-    assert found.failed and found.failure.game["ambient"] > 3
-    assert found.failure.game["shape"] == "sqgame.testing:blob[d=1]"
+    (tmp_path / "spatial.py").write_text(SPATIAL)
+    found = sqgame.stress(f"{tmp_path}/spatial.py:Spatial", out=tmp_path, **CURVES)
+    game = found.failure.game
+    assert game["ambient"] == 2 and found.failure.result.reason == "foul"
+    assert (game["shape"], game["adversary"]) == ("sqgame.testing:blob[d=1]", "exact")
     assert sqgame.play(tmp_path / "counterexample.toml") == found.failure.result
 
 
-def test_an_adversary_fails_by_fouling():
-    found = sqgame.stress(Answering(lambda ask: ask.mean * 1.01), **CURVES)
+def test_an_adversary_fails_by_fouling_and_an_object_must_be_passed_again(tmp_path):
+    found = sqgame.stress(Answering(lambda ask: ask.mean * 1.01), out=tmp_path, **CURVES)
     assert found.failure.result.reason == "adversary-foul"
+    assert "adversary=..." in repr(found) and "adversary=..." in found.path.read_text()
+
+
+def test_a_learner_is_not_blamed_for_games_that_no_one_can_win():
+    with pytest.raises(BadInput, match="can be won"):
+        sqgame.stress("naive", examples=1, tau=0.5, eps=0.1, ambient=2, **CURVES)
+    found = sqgame.stress("rescaled", examples=4, tau=5e-4, eps=0.1, model="fixed-point")
+    assert not found.failed
+    for _, result in found.played:
+        assert result.rules.d == 1 and result.rules.tau <= 0.2001 * result.rules.f_min * 0.1
 
 
 def test_a_users_own_file_is_not_overwritten(tmp_path):
