@@ -3,8 +3,9 @@
 sqgame play trefoil --learner examples/my_learner.py:Careful
 """
 
-import sqgame
 from sqgame.learners import find_seed, project, tangent, triangulate, walk
+
+import sqgame
 
 
 def project_twice(point, rules):

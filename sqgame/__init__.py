@@ -1,7 +1,35 @@
 """sqgame: reconstruct a hidden manifold from statistical queries that an adversary answers."""
 
+from collections.abc import Iterable
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import BadInput as BadInput
+    from .game.adversary import Adversary as Adversary
+    from .game.adversary import Ask as Ask
+    from .game.result import Result as Result
+    from .game.transcript import Transcript as Transcript
+    from .geometry import Ball as Ball
+    from .geometry import Box as Box
+    from .protocol import Estimate as Estimate
+    from .protocol import Learner as Learner
+    from .protocol import Query as Query
+    from .protocol import Rules as Rules
+    from .protocol import together as together
+    from .reporting.pictures import picture as picture
+    from .running.bounds import bound as bound
+    from .running.inspection import inspect as inspect
+    from .running.listing import list as list
+    from .running.recordings import load as load
+    from .running.replaying import replay as replay
+    from .running.single import play as play
+    from .testing.search import stress as stress
+    from .tournaments.frontiers import frontier as frontier
+    from .tournaments.publishing import report as report
+    from .tournaments.runs import tournament as tournament
+    from .worlds.formula import Formula as Formula
+    from .worlds.world import World as World
 
 # Names load on first use, which keeps `sqgame --help` and worker start-up quick.
 _HOMES = {
@@ -47,5 +75,5 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def __dir__() -> list[str]:
+def __dir__() -> Iterable[str]:
     return [*_HOMES, *_SUBPACKAGES]

@@ -61,3 +61,10 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     script = "import sys, sqgame.cli.commands; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"numba", "scipy", "cvxpy", "matplotlib", "hypothesis", "trimesh"}
+
+
+def test_type_checkers_see_every_lazy_name_at_its_home():
+    tree = ast.parse((ROOT / "sqgame" / "__init__.py").read_text())
+    (block,) = (node for node in tree.body if isinstance(node, ast.If))
+    seen = {alias.asname: line.module for line in block.body for alias in line.names}
+    assert seen == importlib.import_module("sqgame")._HOMES

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -119,7 +120,9 @@ def frontier(
     eps: Annotated[list[float] | None, Option(metavar="E", help="May be repeated.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Seeds that must all be won.")] = None,
     as_json: Json = False,
-    out: Out = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help=f"Default: {RESULTS}/frontier-NAME.")
+    ] = None,
     jobs: Jobs = None,
     **keys: Any,
 ) -> None:
@@ -127,7 +130,9 @@ def frontier(
     if seeds is not None:
         keys["seeds"] = seeds
     players = {"learners": learner, "adversaries": adversary}
+    out = out or RESULTS / f"frontier-{Path(scenario.partition('[')[0]).stem}"
     _show(as_json, sqgame.frontier, scenario, eps=eps, out=out, jobs=jobs, **players, **keys)
+    print(f"Saved in {out}", file=sys.stderr)
 
 
 @app.command()
@@ -145,7 +150,16 @@ def stress(
     eps: Annotated[list[float] | None, Option(metavar="E", help=f"{ONLY} a range.")] = None,
 ) -> None:
     """Search for the smallest game in which an agent fails."""
+    from hypothesis.configuration import set_hypothesis_home_dir
+
     search = {"examples": examples, "seed": seed, "out": out, "timeout": timeout}
     limits = {"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps}
-    if _show(as_json, sqgame.stress, agent, progress=True, **search, **limits).failed:
+    with tempfile.TemporaryDirectory(prefix="sqgame-") as scratch:
+        # Hypothesis would otherwise leave its caches in the user's folder.
+        set_hypothesis_home_dir(scratch)
+        try:
+            found = _show(as_json, sqgame.stress, agent, progress=True, **search, **limits)
+        finally:
+            set_hypothesis_home_dir(None)
+    if found.failed:
         raise Exit(1)

@@ -86,12 +86,17 @@ def _names(code: CodeType) -> set[str]:
 
 
 def _module_source(module: ModuleType) -> Any:
-    """The text that a module's behaviour rests on: its folder in a package, or its siblings."""
+    """The text that a module's behaviour rests on: its package, or its siblings."""
     file = getattr(module, "__file__", None)
     if not file or not file.endswith(".py"):
         return None
     path = Path(file)
-    if module.__package__:
-        files = sorted(path.parent.glob("*.py"))
-        return hashlib.sha256(b"".join(one.read_bytes() for one in files)).digest()
-    return path.read_bytes() if file.startswith(_INSTALLED) else SourceFile.read(path).digest()
+    installed = file.startswith(_INSTALLED)
+    if not module.__package__:
+        return path.read_bytes() if installed else SourceFile.read(path).digest()
+    top = module.__package__.partition(".")[0]
+    # A user's own package is read whole. Of a library, which may be huge, one folder is.
+    roots = [] if installed or top == "sqgame" else getattr(sys.modules.get(top), "__path__", [])
+    files = [one for root in roots for one in Path(root).rglob("*.py")] or path.parent.glob("*.py")
+    texts = (one.read_bytes() for one in sorted(files) if one.is_file())
+    return hashlib.sha256(b"".join(texts)).digest()

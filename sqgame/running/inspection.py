@@ -28,6 +28,9 @@ MOST_NET_POINTS = 200_000
 TIMED_ROUNDS = {1: 100, 2: 20, 3: 12}
 """By d, enough for a few hundred vertices."""
 
+FINEST_TIMED = 1e-10
+"""ε over the reach. No finer match is played, and its steps may be lost in rounding."""
+
 
 @dataclass(frozen=True, repr=False)
 class Inspection:
@@ -117,7 +120,8 @@ def _seconds_a_vertex(scenario: Scenario) -> float:
     """Timed on the first rounds of the default learner's walk."""
     rounds = TIMED_ROUNDS[scenario.world.d]
     start = np.zeros(scenario.rules.n)
-    short = replace(scenario, rules=replace(scenario.rules, start=start, budget=None))
+    eps = max(scenario.rules.eps, FINEST_TIMED * scenario.rules.reach)
+    short = replace(scenario, rules=replace(scenario.rules, start=start, eps=eps, budget=None))
     match = match_from("circle", None, "exact", None, {})
     centres: list[Floats] = [start]
 

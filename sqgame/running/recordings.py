@@ -5,6 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -89,10 +90,10 @@ def read_record(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
         version = int(record["format_version"])
-        complete = version > FORMAT_VERSION or {*SCALARS, "rules", "match"} <= record.keys()
+        complete = version > FORMAT_VERSION or _is_whole(record)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}. `play --out` writes it.") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         complete = False
     if not complete:
         raise BadInput(f"{path} is damaged, or was not written by `play --out`.")
@@ -101,23 +102,38 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def _is_whole(record: dict[str, Any]) -> bool:
+    recipe = record["match"]
+    return (
+        record.keys() >= _result_of(record).as_dict().keys()
+        and recipe.keys() >= {"shape", "learner", "adversary"}
+        and isinstance(recipe["keys"], dict)
+    )
+
+
+def _result_of(record: dict[str, Any]) -> Result:
+    start = record["rules"]["start"]
+    names = (*SCALARS, "betti", "fit_distance", "scenario", "learner", "adversary", "seed")
+    return Result(
+        **{name: record[name] for name in names if name != "outcome"},
+        hausdorff=record["hausdorff"] and tuple(record["hausdorff"]),
+        rules=Rules(**record["rules"] | {"start": start and np.array(start)}),
+    )
+
+
 def load(folder: str | os.PathLike[str]) -> Result:
     """The result saved by `play --out`, with its transcript and its estimate as saved.
 
     The estimate is in the shape's own coordinates, and the result holds no world.
     """
-    folder = Path(folder)
-    record = read_record(folder)
-    start = record["rules"]["start"]
-    names = (*SCALARS, "betti", "scenario", "learner", "adversary", "seed")
-    result = Result(
-        **{name: record[name] for name in names if name != "outcome"},
-        hausdorff=record["hausdorff"] and tuple(record["hausdorff"]),
-        rules=Rules(**record["rules"] | {"start": start and np.array(start)}),
-    )
+    folder = Path(folder).expanduser()
+    result = _result_of(read_record(folder))
     if (folder / TRANSCRIPT).exists():
         result.transcript = Transcript.open(folder / TRANSCRIPT)
     if (folder / ESTIMATE).exists():
-        with np.load(folder / ESTIMATE) as arrays:
-            result.estimate = Estimate(arrays["vertices"], arrays["simplices"])
+        try:
+            with np.load(folder / ESTIMATE) as arrays:
+                result.estimate = Estimate(arrays["vertices"], arrays["simplices"])
+        except (OSError, EOFError, ValueError, KeyError, BadZipFile):
+            raise BadInput(f"{folder / ESTIMATE} is damaged. Play the match again.") from None
     return result

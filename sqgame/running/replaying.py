@@ -48,7 +48,7 @@ def replay(
 
     A scenario or an agent that was a Python object is not in the record, so pass it again.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     record = read_record(folder)
     recipe = record["match"]
     parts = {"shape": scenario, "learner": learner, "adversary": adversary}

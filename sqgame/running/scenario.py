@@ -21,6 +21,9 @@ from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
 MAX_VERTICES = 500_000
 """A match expected to need more is refused: it would take many minutes and gigabytes."""
 
+VERTICES_A_CUBE = 0.8
+"""A walk's step is about √(ε·reach), and it keeps this many points a cube of that side."""
+
 REACH_SLACK = 1e-6
 """The true reach is computed, so a declared reach may exceed it by this share."""
 
@@ -80,7 +83,8 @@ def size_refusal(scenario: Scenario) -> str | None:
     if vertices <= MAX_VERTICES:
         return None
     # The 6% keeps the advice valid once it is rounded to two digits.
-    fitting = 1.06 * rules.eps * (vertices / MAX_VERTICES) ** (2 / rules.d)
+    volume = VERTICES_A_CUBE * scenario.world.volume
+    fitting = 1.06 * (volume / MAX_VERTICES) ** (2 / rules.d) / rules.reach
     remedy = f"Use --eps {fitting:.2g} or more."
     if fitting >= rules.reach:
         remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
@@ -91,10 +95,8 @@ def size_refusal(scenario: Scenario) -> str | None:
 
 
 def _expected_vertices(world: World, eps: float, reach: float) -> int:
-    # A walk's step is about √(ε·reach), and it keeps 0.8 points a cube of that side.
-    return math.ceil(
-        min(0.8 * world.volume / reach**world.d * (reach / eps) ** (world.d / 2), 1e18)
-    )
+    cube = (eps * reach) ** (world.d / 2)
+    return math.ceil(min(VERTICES_A_CUBE * world.volume / cube, 1e18)) if cube else 10**18
 
 
 @lru_cache(maxsize=64)

@@ -29,6 +29,8 @@ def located(shape: Any, folder: Path) -> Any:
     text = str(shape)
     if _CODE.fullmatch(text):
         where, name, _, suffix = read_spec(text)
+        if where and os.path.isfile(folder / f"{where}.py"):
+            where += ".py"
         if where:
             return f"{_existing(folder, where) if where.endswith('.py') else where}:{name}{suffix}"
         if canonical(name) in registered("scenario"):
@@ -44,6 +46,8 @@ def _existing(folder: Path, file: str) -> str:
     path = (folder / os.path.expanduser(file)).absolute()
     if os.path.isfile(path):
         return str(path)
+    if os.path.isdir(path):
+        raise BadInput(f"{path} is a folder. Name a shape, or a file that holds one.")
     alike = path.parent.glob(f"*{path.suffix}") if os.path.isdir(path.parent) else []
     names = [one.name for one in alike if one.is_file()]
     raise BadInput(f"No such file: {path}.{did_you_mean(path.name, names)}")
@@ -91,7 +95,9 @@ def load_shape(shape: Any, columns: str | None, ambient: int | None) -> World:
 def _stamp(file: str) -> object:
     """Timestamps are too coarse to show a quick rewrite, so small files are hashed."""
     status = os.stat(file)
-    return shape_fingerprint(file) if status.st_size < 1 << 20 else status[6:]
+    if status.st_size < 1 << 20:
+        return shape_fingerprint(file)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @lru_cache(maxsize=8)

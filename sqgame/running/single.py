@@ -27,13 +27,13 @@ def play(
 
     `scenario` is a built-in name, a TOML file, a dict of its keys, a shape file, `file.py:name`
     or a Formula. An agent is a name, `module:Class`, `file.py:Class`, a class or an instance.
-    `keys` are scenario keys, such as `tau` and `eps`. With `out`, the match is saved in that folder.
+    `keys` are scenario keys, such as `tau` and `eps`. The match is saved in the folder `out`.
 
     Raises BadInput where the match cannot be played. An agent's fault is a result, not an error.
     """
     match = match_from(scenario, learner, adversary, seed, keys)
     build(match.settings)
-    folder = None if out is None else prepare_folder(Path(out))
+    folder = None if out is None else prepare_folder(Path(out).expanduser())
     with match_progress(enabled=progress) as show:
         result = run_within_limits(match, show)
     if folder is not None:

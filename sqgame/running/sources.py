@@ -100,7 +100,7 @@ def _sibling(folder: Path, name: str) -> Path | None:
     return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)
 
 
-class _Finder(MetaPathFinder, SourceLoader):
+class _Finder(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Serves frozen text to `import`, also when a function imports a sibling in mid-match."""
 
     def __init__(self) -> None:

@@ -41,7 +41,7 @@ def _keywords(text: str, whole: str) -> dict[str, Any]:
             raise BadInput(f"'{whole}' gives {key} twice.")
         try:
             keywords[key] = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             keywords[key] = value
     return keywords
 

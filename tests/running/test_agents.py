@@ -5,10 +5,10 @@ import sys
 
 import pytest
 from small_agents import Moments
+from sqgame.adversaries.noise import Noise
 
 import sqgame
 from sqgame import BadInput
-from sqgame.adversaries.noise import Noise
 from sqgame.running.agents import find_agent
 
 MINE = """
@@ -51,7 +51,7 @@ def test_an_agent_keeps_the_text_that_it_was_found_with(folder):
         ("noise[knd=corners]", "adversary", "Did you mean 'kind'"),
         ("noise[kind=corner]", "adversary", "uniform or corners"),
         ("noise[corners]", "adversary", "noise[kind=corners]"),
-        ("exact[a=1]", "adversary", "takes no keywords"),
+        ("exact[a={[]}]", "adversary", "takes no keywords"),
         ("mine.py", "learner", "Name the class"),
         ("mine.py:Mind", "learner", "Did you mean 'Mine'"),
         ("mine.py:Mine", "adversary", "must subclass sqgame.Adversary"),
@@ -110,3 +110,14 @@ def test_a_scripts_agent_has_one_fingerprint_until_it_is_edited():
         return subprocess.check_output([sys.executable, "-c", SCRIPT % step], env=environment)
 
     assert fingerprint(1, "1") == fingerprint(1, "2") != fingerprint(2, "1")
+
+
+def test_an_edit_anywhere_in_a_users_package_changes_the_fingerprint(folder, monkeypatch):
+    (folder / "own_lab/core").mkdir(parents=True)
+    (folder / "own_lab/agents.py").write_text(MINE.replace("helper", ".core.sizes"))
+    (folder / "own_lab/core/sizes.py").write_text("SIZE = 1")
+    monkeypatch.syspath_prepend(folder)
+    agent = find_agent("own_lab.agents:Mine", "learner")
+    before = agent.fingerprint()
+    (folder / "own_lab/core/sizes.py").write_text("SIZE = 2")
+    assert agent.fingerprint() != before

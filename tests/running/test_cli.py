@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import sqgame
+from sqgame.cli.commands import app
 
 COMMAND = Path(sys.executable).with_name("sqgame")
 
@@ -45,3 +47,23 @@ def test_every_built_in_is_listed_with_a_summary():
     assert {"propagation", "naive"} <= set(listed["learners"]) and "torus" in listed["scenarios"]
     summaries = [summary for names in listed.values() for summary in names.values()]
     assert all(summary and "failed to load" not in summary for summary in summaries)
+
+
+def test_a_console_without_greek_letters_still_gets_the_verdict():
+    done = run("play", "circle", "--budget", "0", PYTHONIOENCODING="ascii")
+    assert done.returncode == 0 and done.stdout.startswith("LOSS (budget)")
+
+
+def test_stress_exits_with_1_and_leaves_only_its_counterexample(tmp_path):
+    (tmp_path / "lazy.py").write_text(
+        "import sqgame\nclass Lazy(sqgame.Learner):\n    def play(self, rules, rng): pass\n"
+    )
+    done = run("stress", "lazy.py:Lazy", "--json", cwd=tmp_path, PYTHONDONTWRITEBYTECODE="1")
+    assert (done.returncode, json.loads(done.stdout)["failed"]) == (1, True)
+    assert {path.name for path in tmp_path.iterdir()} == {"lazy.py", "counterexample.toml"}
+
+
+def test_a_frontier_is_saved_by_default(monkeypatch):
+    monkeypatch.setattr(sqgame, "frontier", lambda scenario, out, **_: f"into {out}", raising=False)
+    done = CliRunner().invoke(app, ["frontier", "shapes/knot.csv"])
+    assert done.stdout == "into sqgame-results/frontier-knot\n"

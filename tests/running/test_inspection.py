@@ -18,3 +18,5 @@ def test_the_expected_size_is_near_a_real_walks():
 
 def test_a_match_too_large_to_play_is_still_described():
     assert "--eps" in sqgame.inspect("sphere", eps=1e-5).refusal
+    absurd = sqgame.inspect("circle", eps=1e-300)
+    assert "--eps" in absurd.refusal and absurd.eps == 1e-300

@@ -60,3 +60,17 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "result.json").write_text('{"format_version": 99}')
     with pytest.raises(BadInput, match="newer"):
         sqgame.load(tmp_path)
+
+
+@pytest.mark.parametrize("damage", [{"match": {}}, {"rules": 3}, {"reason": "luck"}])
+def test_a_damaged_record_is_refused(tmp_path, damage):
+    record = sqgame.play("circle", Script()).as_dict()
+    record["match"] = {"shape": "circle", "learner": "naive", "adversary": "exact", "keys": {}}
+    (tmp_path / "result.json").write_text(json.dumps(record))
+    assert sqgame.load(tmp_path).reason == "resigned"
+    (tmp_path / "estimate.npz").write_bytes(b"PK\x03\x04")
+    with pytest.raises(BadInput, match=r"estimate\.npz is damaged"):
+        sqgame.load(tmp_path)
+    (tmp_path / "result.json").write_text(json.dumps(record | damage))
+    with pytest.raises(BadInput, match="damaged"):
+        sqgame.replay(tmp_path)

@@ -34,6 +34,7 @@ def test_eps_follows_tau_up_to_a_fifth_of_the_reach():
     [
         ("sphre", {}, "Did you mean 'sphere'"),
         ("nowhere/curve.csv", {}, "No such file"),
+        (".", {}, "is a folder"),
         ("circle", {"tau": 0}, "tau cannot be 0. It must be positive"),
         ("circle", {"tau": float("nan")}, "tau cannot be nan"),
         ("circle", {"eps": 1}, "below the declared reach, 1"),
@@ -51,9 +52,10 @@ def test_bad_input_names_the_cause_and_the_way_out(shape, keys, message):
         sqgame.play(shape, **keys)
 
 
-def test_a_match_past_the_limit_is_refused_with_an_eps_that_fits():
+@pytest.mark.parametrize("eps", [1e-6, 1e-300])
+def test_a_match_past_the_limit_is_refused_with_an_eps_that_fits(eps):
     with pytest.raises(BadInput, match="the limit is") as refusal:
-        sqgame.play("torus", eps=1e-6)
+        sqgame.play("torus", eps=eps)
     advice = float(re.search(r"--eps (\S+)", str(refusal.value))[1])
     assert rules("torus", eps=advice).eps == advice
     with pytest.raises(BadInput):
@@ -69,6 +71,8 @@ def test_a_scenario_file_saved_on_windows_supplies_defaults_that_arguments_overr
     result = sqgame.play(path, ambient=4)
     assert (result.rules.eps, result.rules.n, result.seed) == (0.05, 4, 7)
     assert (result.adversary, result.outcome) == ("rounding", "win")
+    assert result.as_dict()["fit_distance"] == result.fit_distance < 1e-3
+    assert "ring.txt (fitted within" in repr(result)
 
 
 def test_all_learners_meet_one_world_at_a_seed_and_another_at_the_next():
@@ -79,7 +83,8 @@ def test_all_learners_meet_one_world_at_a_seed_and_another_at_the_next():
     assert not np.allclose(points(Script(), 1), points(Script(), 2))
 
 
-def test_a_formula_in_a_file_plays(tmp_path):
+def test_a_formula_in_a_file_plays(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "shapes.py").write_text(
         "import numpy as np, sqgame\n"
         "oval = sqgame.Formula(lambda t: np.c_[2 * np.cos(t), np.sin(t)], periods=[2 * np.pi])\n"
@@ -88,3 +93,35 @@ def test_a_formula_in_a_file_plays(tmp_path):
     assert result.outcome == "win" and result.true_reach == pytest.approx(1 / 2, rel=0.01)
     with pytest.raises(BadInput, match="Did you mean 'oval'"):
         sqgame.play(f"{tmp_path}/shapes.py:ovel")
+    assert sqgame.play("shapes:oval", Script()).true_reach == result.true_reach
+
+
+def oval(scale=1, shift=0):
+    def points(t):
+        return shift + scale * np.hstack([3 * np.cos(t), 2 * np.sin(t), np.sin(2 * t) / 2])
+
+    return sqgame.Formula(points, periods=2 * np.pi)
+
+
+@pytest.mark.parametrize("adversary", ["rounding", "swapper"])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e6, 0), (1, 5e6)])
+def test_units_and_position_change_nothing(adversary, scale, shift):
+    plain, other = (sqgame.play(one, None, adversary) for one in (oval(), oval(scale, shift)))
+    assert (other.outcome, other.betti, other.floor) == ("win", plain.betti, plain.floor)
+    assert other.hausdorff[0] / scale == pytest.approx(plain.hausdorff[0], rel=0.1)
+
+
+def test_the_rules_fit_the_world_even_if_a_function_gives_a_new_shape_each_time():
+    scales = iter(range(1, 9))
+    result = sqgame.play(lambda: oval(next(scales)), Script())
+    assert result.true_reach == result.world.reach
+
+
+def test_a_large_file_is_read_again_after_a_quick_rewrite(tmp_path):
+    angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    path, reaches = tmp_path / "ring.txt", []
+    for radius in (1, 2):
+        points = radius * np.c_[np.cos(angles), np.sin(angles)]
+        np.savetxt(path, points, header="\n".join(["padding" * 100] * 1600))
+        reaches.append(rules(path).reach)
+    assert reaches == pytest.approx([0.5, 1], rel=0.01)
