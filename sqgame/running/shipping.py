@@ -1,5 +1,6 @@
 """Pickling for another process: what it cannot import by name travels by value."""
 
+import dis
 import io
 import os
 import site
@@ -9,7 +10,7 @@ import threading
 from collections.abc import Callable
 from functools import lru_cache
 from importlib.machinery import PathFinder
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -31,24 +32,29 @@ def dumps(value: object) -> bytes:
     return _Pickler().packed(value)
 
 
-def loose_modules(value: object) -> list[ModuleType]:
-    """The modules that `value` needs by name and that are lone files, installed nowhere."""
+def loose_modules(value: object) -> dict[str, str]:
+    """The path of each module that `value` needs by name and is a lone file, installed nowhere."""
     pickler = _Pickler()
     pickler.packed(value)
     installed = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
-    return [
-        module
-        for module in pickler.by_name
-        if (file := getattr(module, "__file__", None) or "").endswith(".py")
-        and not (module.__package__ or file.startswith(installed))
-    ]
+    steps = (step for code in pickler.codes for step in dis.get_instructions(code))
+    inside_functions = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+    names = (name for name in (*pickler.by_name, *inside_functions) if name.isidentifier())
+    specs = (PathFinder.find_spec(name, search_path()) for name in dict.fromkeys(names))
+    return {
+        spec.name: spec.origin
+        for spec in specs
+        if spec and spec.origin and spec.origin.endswith(".py")
+        if not (spec.submodule_search_locations or spec.origin.startswith(installed))
+    }
 
 
 class _Pickler(cloudpickle.Pickler):
     def __init__(self) -> None:
         self._buffer = io.BytesIO()
         super().__init__(self._buffer)
-        self.by_name: list[ModuleType] = []
+        self.by_name: list[str] = []
+        self.codes: list[CodeType] = []
         self._registered: list[ModuleType] = []
         self._seen = {"__main__"}
 
@@ -67,6 +73,8 @@ class _Pickler(cloudpickle.Pickler):
             self._consider(obj.__name__)
         elif isinstance(obj, type | FunctionType):
             self._consider(obj.__module__)
+        elif isinstance(obj, CodeType):
+            self.codes.append(obj)
         elif isinstance(obj, _CachedFunction) and self._by_value(obj.__wrapped__):
             # Pickle would give its name, which the worker cannot look up.
             return _cached, (obj.__wrapped__, obj.cache_parameters())
@@ -85,7 +93,7 @@ class _Pickler(cloudpickle.Pickler):
         if (module := sys.modules.get(name)) is None:
             return
         if _importable(name, module):
-            self.by_name.append(module)
+            self.by_name.append(name)
         else:
             cloudpickle.register_pickle_by_value(module)
             self._registered.append(module)

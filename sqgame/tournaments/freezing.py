@@ -7,7 +7,6 @@ cluster needs no shared disk and an edit in the middle of a run changes nothing.
 import pickle
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from ..running.agents import Agent
@@ -16,18 +15,19 @@ from ..running.shipping import dumps, loose_modules
 from ..running.sources import SourceFile
 
 
-def frozen(agent: Agent) -> Agent:
-    """The agent as it is now. Raises BadInput if it cannot be sent to a worker."""
+def frozen(agent: Agent) -> tuple[Agent, str]:
+    """The agent as it is now, and its hash. Raises BadInput if it cannot be sent to a worker."""
     sealed = agent.origin.sealed()
-    sources = [_source(module) for module in loose_modules(agent.origin.contents)]
+    sources = [_source(*module) for module in sorted(loose_modules(agent.origin.contents).items())]
     if sources:
         sealed = Parcel(packed=dumps(_WithSources(sources, pickle.dumps(sealed))))
-    return replace(agent, origin=sealed)
+    digest = agent.fingerprint() + "".join(source.digest() for source in sources)
+    return replace(agent, origin=sealed), digest
 
 
-def _source(module: ModuleType) -> SourceFile:
-    (_, path, text), *siblings = SourceFile.read(Path(str(module.__file__))).modules
-    return SourceFile(((module.__name__, path, text), *siblings))
+def _source(name: str, file: str) -> SourceFile:
+    (_, path, text), *siblings = SourceFile.read(Path(file)).modules
+    return SourceFile(((name, path, text), *siblings))
 
 
 @dataclass

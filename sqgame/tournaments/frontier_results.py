@@ -11,9 +11,10 @@ class Frontier:
     """The largest τ that each learner bears at each ε.
 
     A point has `learner`, `eps`, `tau`, the median `queries`, Theorem G.3's `floor`, the swapper's
-    `eps_floor` at that τ, and the adversary that it is `beaten_by` one step above. Its `tau` is
-    None if no τ was won. `exponents` are slopes of log τ on log ε, with their 95% `intervals`.
-    `floors` traces the swapper's floor over τ, and `dimensions` holds queries against n.
+    `eps_floor` at that τ, and the adversary that it is `beaten_by` one step above, with that
+    match's `reason`. Its `tau` is None if no τ was won. `exponents` are slopes of log τ on log ε,
+    with their 95% `intervals`. `floors` traces the swapper's floor over τ, and `dimensions` holds
+    queries against n.
     """
 
     scenario: str
@@ -61,5 +62,5 @@ class Frontier:
 def _line(point: dict[str, Any]) -> str:
     won = point["tau"] is not None
     tau, queries = (f"{point['tau']:.3g}", f"{point['queries']:,}") if won else ("none", "")
-    beaten_by = point["beaten_by"] or ""
+    beaten_by = f"{point['beaten_by']} ({point['reason']})" if point["beaten_by"] else ""
     return f"{point['eps']:>12.3g}{tau:>12}{queries:>14}{point['floor']:>8,}  {beaten_by}"

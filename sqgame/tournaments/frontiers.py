@@ -164,9 +164,13 @@ def _points(
         return arena.rows(Fixture(tried, learner, field[name], seed) for name, seed in trials)
 
     def first_loss(case: Case, level: int, trials: Sequence[Trial]) -> Trial | None:
-        played = zip(trials, rows(case, level, trials), strict=True)
-        return next((trial for trial, row in played if row["outcome"] != "win"), None)
+        for trial, row in zip(trials, rows(case, level, trials), strict=True):
+            if row["outcome"] != "win":
+                reasons[trial] = row["reason"]
+                return trial
+        return None
 
+    reasons: dict[Trial, str] = {}
     won: list[Row] = []
     for case in cases:
         lowest = level_of(max(_DEEPEST * case.fields["tau"], MIN_TAU))
@@ -175,6 +179,7 @@ def _points(
         point = dict.fromkeys(("learner", "eps", "tau", "queries", "floor", "eps_floor"))
         point |= {"learner": learner.label, "eps": case.fields["eps"]}
         point |= {"beaten_by": beaten_by and beaten_by.adversary}
+        point |= {"reason": beaten_by and reasons[beaten_by]}
         if level is None:
             point["floor"] = build(case.settings).floor
         else:

@@ -57,6 +57,8 @@ def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) ->
     given = {key: value for key, value in keys.items() if value is not None}
     path = None if source is None else _located(source)
     written = {} if path is None else read_toml(path)
+    if path is not None and not written:
+        raise BadInput(f"{path} is empty. List learners, adversaries or scenarios in it.")
     table = as_table(written | given, _KEYS, "tournament key")
     default = read_toml(built_in_tournaments()["default"])
     folders = {key: path.parent for key in written.keys() - given.keys() if path}
@@ -88,7 +90,7 @@ def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None
             label = f"{label} #{names[label]}"
         if label in entrants:
             raise BadInput(f"Two {role} entries are called '{label}'. Drop one, or label it.")
-        entrants[label] = Entrant(label, frozen(agent), agent.fingerprint())
+        entrants[label] = Entrant(label, *frozen(agent))
     return list(entrants.values())
 
 

@@ -59,6 +59,7 @@ def test_a_frontiers_points_are_won_and_the_next_step_is_lost(tmp_path):
             for tau in (point["tau"], tau_at(level_of(point["tau"]) + 1))
         )
         assert (won.outcome, won.queries, lost.outcome) == ("win", point["queries"], "loss")
+        assert (point["beaten_by"], point["reason"]) == ("bias", lost.reason)
     assert [point["eps"] for point in found.points] == [0.2, 0.1]
     assert [count["n"] for count in found.dimensions] == [4]
     assert f"{found.exponents['naive']:.2f}" in repr(found)

@@ -124,6 +124,12 @@ def test_a_faulty_description_is_refused(keys, message):
         plan_from(None, SMALL | keys)
 
 
+def test_an_empty_file_is_not_taken_for_the_default_tournament(tmp_path):
+    (tmp_path / "empty.toml").touch()
+    with pytest.raises(BadInput, match="is empty"):
+        plan_from(tmp_path / "empty.toml", {})
+
+
 def test_an_unknown_tournament_points_at_the_nearest():
     with pytest.raises(BadInput, match="Did you mean 'default'"):
         plan_from("defualt", {})

@@ -243,6 +243,24 @@ def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(tmp_path,
         assert worker.call(lambda agent: agent.fresh().source, entrant.agent) == "as planned"
 
 
+def test_a_sibling_imported_inside_a_method_is_frozen_and_hashed(warm, tmp_path, monkeypatch):
+    class Late(Guess):
+        def source(self):
+            from imported_late import SOURCE
+
+            return SOURCE
+
+    monkeypatch.syspath_prepend(tmp_path)
+    entrants = []
+    for source in ("as planned", "edited since"):
+        (tmp_path / "imported_late.py").write_text(f"SOURCE = {source!r}")
+        entrants += entrants_from([Late], "learner")
+    planned, edited = entrants
+    assert planned.fingerprint != edited.fingerprint
+    job = job_for(partial(lambda agent: agent.fresh().source(), planned.agent))
+    assert warm.submit(job).result() == "as planned"
+
+
 def test_a_job_killed_from_outside_is_tried_once_more(tmp_path):
     def killed_at_first(marker):
         if not marker.exists():
