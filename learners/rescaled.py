@@ -38,6 +38,13 @@ INHERITED_SHARE = 0.3
 STEEPEST_FALL = 0.4
 """From one clip height to the next. A lower one would clip M's own bend, and kink the query."""
 
+STRAIN = 0.55
+MOST_REPEATS = 3
+"""A fit that moves by this share of its clip height may have fallen short, and is repeated.
+
+Where M bends as much as its reach allows, the shortfalls would otherwise add up along the walk.
+"""
+
 MOST_FITS = 8
 """Of one vertex. Twice as many would bear about a tenth more τ."""
 
@@ -98,12 +105,25 @@ def _edge_factor(d: int) -> float:
 
 
 def _settle(site: Site, rules: Rules, radius: float, heights: list[float]) -> Routine[Site | None]:
-    for height in heights:
-        fitted = yield from refit(site, rules, radius, height)
+    """Fit at each height in turn, and at the first again for as long as it may have clipped."""
+    level = repeats = 0
+    while level < len(heights):
+        fitted = yield from refit(site, rules, radius, heights[level])
         if fitted is None:
             return None
+        again = level == 0 and repeats < MOST_REPEATS
+        if again and _edge_move(site, fitted, radius) > STRAIN * heights[0]:
+            repeats += 1
+        else:
+            level += 1
         site = fitted
     return site
+
+
+def _edge_move(before: Site, after: Site, radius: float) -> float:
+    """About how far a fit has moved its plane at the edge of the ball."""
+    tilt = after.tangent - after.tangent @ before.tangent.T @ before.tangent
+    return float(np.linalg.norm(after.point - before.point) + radius * np.linalg.norm(tilt))
 
 
 def _rough_site(

@@ -56,7 +56,7 @@ class SpacedPoints:
 
 
 @njit(cache=True)
-def _slot(place: Floats, corner: int, shift: float, slots: int) -> int:
+def _slot(place: Floats, corner: int | np.int64, shift: float, slots: int) -> int:
     """The table's slot for the grid cell at `corner` (three bits) from `place` − `shift`."""
     code = 0
     for axis in range(AXES):

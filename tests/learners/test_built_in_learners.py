@@ -104,3 +104,16 @@ def test_useless_answers_end_the_play_without_a_crash(learner, d, n, start, junk
     estimate, rounds = drive(routine, answer)
     assert estimate is None or np.isfinite(estimate.vertices).all()
     assert sum(map(len, rounds)) < 5000
+
+
+@pytest.mark.parametrize(
+    ("shape", "side", "keys"),
+    [
+        ("ripples=((1,0.15,2,5),)", "high", {"reach": 0.909, "eps": 0.113, "tau": 7.33e-5}),
+        ("ripples=()", "low", {"reach": 1.0, "eps": 0.1, "tau": 6.4e-5, "model": "bounding-ball"}),
+    ],
+)
+def test_rescaled_does_not_drift_where_the_curvature_is_the_most_allowed(shape, side, keys):
+    ring = f"sqgame.testing:blob[d=2,body=ring,{shape}]"
+    result = sqgame.play(ring, learner="rescaled", adversary=f"bias[side={side}]", **keys)
+    assert (result.outcome, result.betti) == ("win", [1, 2, 1])
