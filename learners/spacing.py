@@ -56,7 +56,7 @@ class SpacedPoints:
 
 
 @njit(cache=True)
-def _slot(place: Floats, corner: int | np.int64, shift: float, slots: int) -> int:
+def _slot(place: Floats, corner: int, shift: float, slots: int) -> int:
     """The table's slot for the grid cell at `corner` (three bits) from `place` − `shift`."""
     code = 0
     for axis in range(AXES):
@@ -91,7 +91,7 @@ def _offer(
                 other = links[other]
         taken[row] = free
         if free:
-            home = homes[row] = _slot(places[row], np.int64(0), 0.0, len(heads))
+            home = homes[row] = _slot(places[row], 0, 0.0, len(heads))
             for i in range(n):
                 points[count, i] = offered[row, i]
             links[count], heads[home] = heads[home], count
