@@ -35,19 +35,14 @@ def suites():
         return [{"shape": shape, **keys} for shape in shapes]
 
     three = ["circle", "sphere", "torus"]
-    thin = [{"shape": "circle", "eps": 1e-5, "ambient": 16, "tau": 1e-8}]
+    searched = [one for n in (3, 32) for one in with_keys(three, model="bounding-ball", ambient=n)]
     return {
         "defaults": (PAPERS, FOUR, [*FIRST_SHAPES, noisier("circle"), noisier("sphere")]),
-        "search-3": (PAPERS, [*FOUR, "packing"], with_keys(three, model="bounding-ball")),
-        "search-32": (
-            PAPERS,
-            [*FOUR, "packing"],
-            with_keys(three, model="bounding-ball", ambient=32),
-        ),
-        "topology": (["propagation"], ["noise"], TOPOLOGIES),
+        "search": (["rescaled"], [*FOUR, "packing"], searched),
+        "search-paper": (PAPERS, [*FOUR, "packing"], searched),
+        "topology": (["rescaled", "propagation"], ["noise"], TOPOLOGIES),
         "uneven": (PAPERS, ["noise"], ["snake", {"shape": "torus", "density": 3}]),
-        "floor": (["sphere-fit", "propagation"], ["rounding", "packing"], thin),
-        "files": (["propagation"], ["rounding", "swapper"], CURVE_FILES + MESH_FILES),
+        "files": (["rescaled", "propagation"], ["rounding", "swapper"], CURVE_FILES + MESH_FILES),
         "rescaled-far": (
             ["rescaled"],
             STRICT,
