@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any, TypeVar
 
 import hypothesis
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 
 def check_count(examples: int) -> None:
-    if not (isinstance(examples, int) and examples > 0):
+    if not (isinstance(examples, Integral) and examples > 0):
         raise BadInput(f"examples cannot be {examples!r}. It must be a whole number, 1 or more.")
 
 
@@ -31,7 +32,7 @@ def try_examples(
 
     @hypothesis.seed(repr(seed))
     @hypothesis.settings(
-        max_examples=examples,
+        max_examples=int(examples),
         phases=phases,
         deadline=None,
         database=None,

@@ -19,7 +19,7 @@ def test_every_built_in_adversary_conforms(name):
 
 
 def test_a_learner_need_not_win():
-    check_learner(Script(constant()), **QUICK)
+    check_learner(Script(constant()), examples=np.int64(2), d=np.int64(1), ambient=np.arange(3, 5))
 
 
 class Unseeded(sqgame.Learner):
