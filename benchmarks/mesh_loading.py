@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import trimesh
+
 from sqgame.scenarios.files import read_shape
 
 TRIANGLES = (10_000, 100_000, 1_000_000)

@@ -3,11 +3,11 @@
 import time
 
 import numpy as np
+
+from sqgame.geometry import Floats
 from sqgame.learners.pauli import PauliSample
 from sqgame.learners.recovery import Solver, solve_fast, solve_with_cvxpy
 from sqgame.learners.tangents import OVERSAMPLING
-
-from sqgame.geometry import Floats
 
 D = 2
 NOISE = 0.03

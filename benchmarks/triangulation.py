@@ -5,11 +5,11 @@ import time
 import gudhi
 import numpy as np
 from scipy.spatial import KDTree
-from sqgame.learners.triangulation import triangulate
-from sqgame.scenarios.surfaces import torus
 
 from sqgame.geometry.complexes import betti, is_closed
+from sqgame.learners.triangulation import triangulate
 from sqgame.protocol import Rules
+from sqgame.scenarios.surfaces import torus
 
 POINTS = 20_000
 # GUDHI's repair moves points by up to this share of their spacing, for at most this many seconds.

@@ -3,9 +3,8 @@
 sqgame play trefoil --learner examples/my_learner.py:Careful
 """
 
-from sqgame.learners import find_seed, project, tangent, triangulate, walk
-
 import sqgame
+from sqgame.learners import find_seed, project, tangent, triangulate, walk
 
 
 def project_twice(point, rules):

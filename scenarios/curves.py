@@ -7,9 +7,10 @@ from sqgame.geometry import Floats
 from sqgame.worlds.formula import Formula
 
 
-def circle() -> Formula:
+def circle(ambient: int = 3) -> Formula:
     """A circle of radius 2."""
-    return Formula(lambda t: 2 * np.hstack([np.cos(t), np.sin(t), 0 * t]), periods=2 * np.pi)
+    axes = np.eye(2, 3 if ambient > 2 else 2)
+    return Formula(lambda t: 2 * np.hstack([np.cos(t), np.sin(t)]) @ axes, periods=2 * np.pi)
 
 
 def trefoil() -> Formula:

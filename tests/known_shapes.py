@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+
 from sqgame.scenarios import curves, snakes, solids, surfaces
 
 TURN = 2 * np.pi

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from round_world import RoundSphere, RoundTorus, padded, random_net, rules_for
 from scipy.spatial import ConvexHull, KDTree
-from sqgame.learners.triangulation import triangulate
-from sqgame.scenarios.curves import circle
-from sqgame.scenarios.surfaces import sphere
 
 from sqgame.game import hausdorff as scoring
 from sqgame.game.hausdorff import hausdorff
+from sqgame.learners.triangulation import triangulate
+from sqgame.scenarios.curves import circle
+from sqgame.scenarios.surfaces import sphere
 
 CIRCLE, SPHERE = RoundSphere(1, 3), RoundSphere(2)
 

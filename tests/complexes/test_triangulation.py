@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from round_world import RoundSphere, RoundTorus, padded, random_net, rules_for
 from scipy.spatial import ConvexHull
-from sqgame.learners.triangulation import triangulate
 
 from sqgame.game.hausdorff import hausdorff
 from sqgame.geometry.complexes import betti, is_closed
+from sqgame.learners.triangulation import triangulate
 
 
 @pytest.fixture

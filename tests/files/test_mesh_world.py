@@ -9,14 +9,14 @@ from scipy.interpolate import NdBSpline
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from shape_files import torus, write_off
+
+import sqgame
+from sqgame.errors import BadInput
 from sqgame.scenarios import smoothing
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.level_set import LevelSet
 from sqgame.scenarios.meshes import Mesh, read_mesh
 from sqgame.scenarios.smoothing import fit_surface
-
-import sqgame
-from sqgame.errors import BadInput
 from sqgame.worlds.measures import integral
 from sqgame.worlds.reach import reach_of
 from sqgame.worlds.world import World

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import trimesh
 from shape_files import circle, torus, write_off
+
+from sqgame.errors import BadInput
 from sqgame.scenarios import meshes
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.meshes import merge_seams, read_mesh
 from sqgame.scenarios.topology import oriented_surface
-
-from sqgame.errors import BadInput
 
 VERTICES, FACES = torus(12, 8)
 

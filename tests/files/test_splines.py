@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import ellipe
 from shape_files import circle, knot, write_table
-from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.splines import fit_curve
 
 from sqgame.errors import BadInput
+from sqgame.scenarios.files import read_shape
+from sqgame.scenarios.splines import fit_curve
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from shape_files import circle, knot, lines
+
+from sqgame.errors import BadInput
 from sqgame.scenarios import files, tables
 from sqgame.scenarios.columns import coordinates
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.loops import closed_loop
-
-from sqgame.errors import BadInput
 
 POINTS = knot()
 ROWS = lines(POINTS)

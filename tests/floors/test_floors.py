@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from bump_cases import around, dense_rule, federer_reach, scenario, steepest_density
 from scipy.spatial.distance import pdist
+
 from sqgame.adversaries.packing import Packing
 from sqgame.adversaries.swapper import Swapper
-
 from sqgame.game.comparison import largest_mass, packing_number
 from sqgame.game.floors import Translations, bump_family, eps_floor, largest_family, query_floor
 from sqgame.game.model import outside_model

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from bump_cases import dense_rule, scenario
-from sqgame.adversaries.decoy import Decoy
-from sqgame.adversaries.swapper import Swapper
 
 import sqgame
 from sqgame import Ball, Estimate, Query
+from sqgame.adversaries.decoy import Decoy
+from sqgame.adversaries.swapper import Swapper
 
 HOPELESS = {"tau": 1e-2, "eps": 1e-4}
 

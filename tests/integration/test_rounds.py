@@ -5,10 +5,10 @@ from itertools import islice
 import numpy as np
 import pytest
 from integration_cases import Asked, dense_ball_mean, mean, one, scenario
-from sqgame.learners import Naive, Propagation, Rescaled
 
 import sqgame
 from sqgame import Ball, Box
+from sqgame.learners import Naive, Propagation, Rescaled
 from sqgame.worlds.formula import Formula
 from sqgame.worlds.integration import WorkLimit, integrand, means
 

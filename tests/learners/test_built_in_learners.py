@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from learner_oracles import Round, drive, width
-from sqgame.learners import Naive, Propagation, Rescaled, SphereFit
 
 import sqgame
+from sqgame.learners import Naive, Propagation, Rescaled, SphereFit
 
 WALKERS = ["propagation", "naive", "rescaled"]
 CLASSES = [Propagation, Naive, Rescaled, SphereFit]

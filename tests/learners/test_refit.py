@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from learner_oracles import Round, drive, tilt
+
 from sqgame.learners import project
 from sqgame.learners.polishing import polish
 from sqgame.learners.refitting import leverage, refit

@@ -5,9 +5,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from learner_oracles import Round, drive, width
-from sqgame.learners import find_seed
 
 from sqgame import Box
+from sqgame.learners import find_seed
 
 
 def hidden(d, n, seed, eps=1 / 30):

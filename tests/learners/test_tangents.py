@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from learner_oracles import Round, drive, tilt, width
+
 from sqgame.learners import project, tangent
 from sqgame.learners.pauli import PauliSample
 from sqgame.learners.recovery import solve_fast, solve_with_cvxpy

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from learner_oracles import drive
 from scipy.linalg import hadamard
+
 from sqgame.learners import vector_mean
 from sqgame.learners.butterfly import butterflies
 from sqgame.learners.kashin import LEVEL, KashinFrame

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from learner_oracles import Round, drive
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
+
+from sqgame import Query
 from sqgame.learners import walk
 from sqgame.learners.scales import least_mass
 from sqgame.learners.spacing import SpacedPoints
 from sqgame.learners.walking import SEPARATION, skip_distance
-
-from sqgame import Query
 
 seeds = st.integers(0, 10**6)
 

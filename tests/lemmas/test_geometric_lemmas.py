@@ -8,12 +8,12 @@ from bump_cases import around, placed, scenario
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
-from sqgame.learners.scales import unit_ball_volume
-from sqgame.learners.tangents import EntrySensor
 
 from sqgame import Ball
 from sqgame.game.hausdorff import hausdorff
 from sqgame.game.packings import packed_centres, unit_normals
+from sqgame.learners.scales import unit_ball_volume
+from sqgame.learners.tangents import EntrySensor
 from sqgame.worlds.integration import means
 
 worlds = st.sampled_from(["circle", "trefoil", "sphere", "torus", "klein"]).map(placed)

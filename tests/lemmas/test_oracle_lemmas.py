@@ -8,9 +8,9 @@ import pytest
 from bump_cases import dense_rule, placed
 from hypothesis import given
 from hypothesis import strategies as st
-from sqgame.adversaries.rounding import round_to_grid
 
 from sqgame import Ball
+from sqgame.adversaries.rounding import round_to_grid
 from sqgame.game.packings import unit_normals
 
 

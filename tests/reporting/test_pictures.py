@@ -11,8 +11,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 from matplotlib.text import Text
 from report_rows import drawn_result
-from sqgame.scenarios.solids import three_sphere
-from sqgame.scenarios.surfaces import sphere
 
 from sqgame import Estimate
 from sqgame.reporting import views
@@ -21,6 +19,8 @@ from sqgame.reporting.meshes import Mesh, coarsened, grid_mesh, section
 from sqgame.reporting.pictures import picture
 from sqgame.reporting.style import ALARM
 from sqgame.reporting.views import view_of
+from sqgame.scenarios.solids import three_sphere
+from sqgame.scenarios.surfaces import sphere
 
 
 def area(vertices, triangles):

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 from small_agents import Moments
-from sqgame.adversaries.noise import Noise
 
 import sqgame
 from sqgame import BadInput
+from sqgame.adversaries.noise import Noise
 from sqgame.running.agents import find_agent
 
 MINE = """

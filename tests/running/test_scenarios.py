@@ -125,3 +125,9 @@ def test_a_large_file_is_read_again_after_a_quick_rewrite(tmp_path):
         np.savetxt(path, points, header="\n".join(["padding" * 100] * 1600))
         reaches.append(rules(path).reach)
     assert reaches == pytest.approx([0.5, 1], rel=0.01)
+
+
+def test_the_circle_plays_in_the_plane_and_no_lower():
+    assert sqgame.play("circle", ambient=2).outcome == "win"
+    with pytest.raises(BadInput, match="2 or more"):
+        sqgame.play("circle", ambient=1)

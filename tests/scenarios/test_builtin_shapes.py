@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from known_shapes import BUILT_IN, built_in, federer
-from sqgame.scenarios.curves import wave
-from sqgame.scenarios.snakes import grid_path, snake
 
 from sqgame import BadInput
+from sqgame.scenarios.curves import wave
+from sqgame.scenarios.snakes import grid_path, snake
 from sqgame.worlds.reach import least_radius
 
 PI = np.pi
