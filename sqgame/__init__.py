@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from .tournaments.runs import tournament as tournament
     from .worlds.formula import Formula as Formula
     from .worlds.world import World as World
+
+# Python started in a clone imports this folder, and the plug-ins are in the installed one.
+__path__ = extend_path(__path__, __name__)
 
 # Names load on first use, which keeps `sqgame --help` and worker start-up quick.
 _HOMES = {
