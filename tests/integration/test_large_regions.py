@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from integration_cases import Asked, mean, one, scenario, unit
+from integration_cases import Asked, mean, one, scenario, unit, zonal_mean
 from scipy.stats import ortho_group
 
 from sqgame import Ball, Box
@@ -100,6 +100,21 @@ def test_cutting_agrees_with_sampling_the_indicator():
     sampled = mean(world, lambda x: 1.0 * box.contains(x), tau=2e-5)
     assert 0.01 < sampled < 0.99
     assert mean(world, one, box, tau=TAU) == pytest.approx(sampled, abs=2e-6)
+
+
+@pytest.mark.parametrize("name", ["circle", "sphere"])
+@pytest.mark.parametrize("radius", [0.05, 0.2, 0.5])
+def test_a_function_that_vanishes_near_the_edge_of_its_box(name, radius):
+    world = scenario(name).world
+    for centre in world.sample(8, np.random.default_rng(0)):
+
+        def hat(x, centre=centre):
+            return np.maximum(0, 1 - ((x - centre) ** 2).sum(axis=1) / (radius / 2) ** 2)
+
+        # On these shapes the squared distance from the centre is 8 − 4·(height along it).
+        exact = zonal_mean(lambda t: 1 - (32 - 16 * t) / radius**2, world.d, 2 - radius**2 / 16)
+        found = mean(world, hat, Box(centre - radius, centre + radius), tau=1e-5)
+        assert found == pytest.approx(exact, abs=1e-6)
 
 
 def test_a_box_that_misses_calls_nothing():

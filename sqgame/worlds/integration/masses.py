@@ -1,5 +1,6 @@
 """The mass of a large region, which settles every smooth query that is constant on it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,15 +8,17 @@ import numpy as np
 from ...geometry import Bools, Floats, Ints, Region
 from ..world import World
 from .atlas import Block, atlas_of
+from .cells import joined
 from .cutting import CELL, LENGTH
+from .rules import grid
 from .screening import INSIDE, screen
 from .surrogates import Cut, Knife, as_box, segment_nodes, slack_for
 
 # A function is taken for constant if it is so at about this many points of each kind: along the
 # region's edge, where a jump would enter, and in the cells inside it.
 PROBES = 256
-# Both ends of a segment, far enough in to be inside whatever the surrogate's error.
-PROBE_TICKS = np.array([1e-3, 1 - 1e-3])
+# A segment's end probes lie this share of it in, so as to be inside whatever the surrogate's error.
+INSET = 1e-3
 
 
 class Survey(NamedTuple):
@@ -26,21 +29,34 @@ class Survey(NamedTuple):
 
     def probes(self, world: World) -> Floats:
         """Points of M spread over the region and along its edge."""
+        points = np.concatenate([*self._across_cut_cells(world), *self._in_inner_cells(world)])
+        return points[self.region.contains(points)]
+
+    def _across_cut_cells(self, world: World) -> Iterator[Floats]:
+        """A region may lie within one cell, so its segments are probed between their ends too."""
         lines = sum(len(cut.segments) for _, _, cut in self.cuts)
-        inner = np.concatenate(
-            [block.centres[rows[cut.sides == INSIDE]] for block, rows, cut in self.cuts]
-        )
+        ticks = np.linspace(INSET, 1 - INSET, max(3, PROBES // max(lines, 1)))
         patches, places = [], []
         for block, rows, cut in self.cuts:
             segments = cut.segments[cut.segments[:, LENGTH] > 0][:: 1 + 2 * lines // PROBES]
             cells = block.cells.take(rows[segments[:, CELL].astype(int)])
-            nodes = segment_nodes(segments, world.d, PROBE_TICKS)
-            patches.append(cells.patch.repeat(len(PROBE_TICKS)))
+            nodes = segment_nodes(segments, world.d, ticks)
+            patches.append(cells.patch.repeat(len(ticks)))
             places.append((cells.low[:, None] + cells.size[:, None] * nodes).reshape(-1, world.d))
-        points = inner[:: 1 + len(inner) // PROBES]
         if len(patch := np.concatenate(patches)):
-            points = np.concatenate([points, world.at(patch, np.concatenate(places)).points])
-        return points[self.region.contains(points)]
+            yield world.at(patch, np.concatenate(places)).points
+
+    def _in_inner_cells(self, world: World) -> Iterator[Floats]:
+        """Their centres, or where they are few a grid in each."""
+        inner = [(block, rows[cut.sides == INSIDE]) for block, rows, cut in self.cuts]
+        centres = np.concatenate([block.centres[rows] for block, rows in inner])
+        across = int((PROBES / max(len(centres), 1)) ** (1 / world.d))
+        if across < 2 or not len(centres):
+            yield centres[:: 1 + len(centres) // PROBES]
+        else:
+            cells = joined([block.cells.take(rows) for block, rows in inner])
+            nodes = grid((np.arange(across) + 0.5) / across, world.d)
+            yield cells.evaluate(world, nodes)[0].reshape(-1, world.n)
 
 
 def certainly_missing(world: World, regions: list[Region], tolerance: float) -> Bools:
