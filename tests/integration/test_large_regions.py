@@ -10,7 +10,7 @@ from integration_cases import Asked, mean, one, scenario, unit, zonal_mean
 from scipy.stats import ortho_group
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import means
+from sqgame.worlds.integration import WorkLimit, means, surrogates
 from sqgame.worlds.placement import Embedded
 
 TAU = 1e-6
@@ -115,6 +115,15 @@ def test_a_function_that_vanishes_near_the_edge_of_its_box(name, radius):
         exact = zonal_mean(lambda t: 1 - (32 - 16 * t) / radius**2, world.d, 2 - radius**2 / 16)
         found = mean(world, hat, Box(centre - radius, centre + radius), tau=1e-5)
         assert found == pytest.approx(exact, abs=1e-6)
+
+
+def test_a_small_constant_on_a_solid_takes_only_the_work_that_it_needs(monkeypatch):
+    monkeypatch.setattr(surrogates, "POINT_LIMIT", 4_000_000)
+    world, zone, tau = scenario("three-sphere").world, Box([0.3, -3, -3, -3], [1.7, 3, 3, 3]), 1e-9
+    found = mean(world, lambda x: 1e-6 * one(x), zone, tau=tau)
+    assert found == pytest.approx(zonal_mean(lambda t: 1e-6, 3, 0.3, 1.7), abs=tau / 10)
+    with pytest.raises(WorkLimit):
+        mean(world, one, zone, tau=tau)
 
 
 def test_a_box_that_misses_calls_nothing():

@@ -1,10 +1,11 @@
 """Means over any region but a small ball, and over small balls that their rules did not settle."""
 
+import math
 from itertools import compress
 
 import numpy as np
 
-from ...geometry import Ball, Floats
+from ...geometry import Ball, Floats, Region
 from ..world import World
 from .adaptive import region_mean, small_ball_mean
 from .discs import is_small
@@ -13,6 +14,8 @@ from .masses import Survey, certainly_missing, survey
 
 # Screening visits the whole of M, which only a round of many regions repays.
 WORTH_SCREENING = 16
+# A survey to this tolerance costs little even in three dimensions.
+ROUGH = 4.0**-4
 
 
 def remaining_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
@@ -42,8 +45,9 @@ def _group_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
     small = region if isinstance(region, Ball) and is_small(world, region) else None
     try:
         if region and not small:
-            surveyed = survey(world, region, tau / 10)
-            found, mass = _settled_by_mass(world, surveyed, members, tau / 10), surveyed.mass
+            tolerance = _mass_tolerance(world, region, members, tau / 10)
+            surveyed = survey(world, region, tolerance)
+            found, mass = _settled_by_mass(world, surveyed, members, tolerance), surveyed.mass
         for index, integrand in members.items():
             if small:
                 found[index] = small_ball_mean(world, integrand, small, tau)
@@ -54,6 +58,20 @@ def _group_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
     return found
 
 
+def _mass_tolerance(
+    world: World, region: Region, members: dict[int, Integrand], tolerance: float
+) -> float:
+    """Constants well below 1 need only a rough mass. Finding that out pays in three dimensions."""
+    if world.d < 3 or tolerance >= ROUGH or not all(member.smooth for member in members.values()):
+        return tolerance
+    constants = _constants(world, survey(world, region, ROUGH), members)
+    if len(constants) < len(members):
+        return tolerance
+    largest = max(tolerance / ROUGH, *(np.abs(value).max() for value in constants.values()))
+    # The atlas keeps cells for each tolerance, so there must be few.
+    return max(tolerance, 4.0 ** math.floor(math.log(tolerance / largest, 4)))
+
+
 def _settled_by_mass(
     world: World, surveyed: Survey, members: dict[int, Integrand], tolerance: float
 ) -> dict[int, Floats]:
@@ -62,12 +80,18 @@ def _settled_by_mass(
         return {}
     if surveyed.mass == 0:
         return _zeros(members)
+    constants = _constants(world, surveyed, members)
+    return {index: surveyed.mass * value for index, value in constants.items()}
+
+
+def _constants(world: World, surveyed: Survey, members: dict[int, Integrand]) -> dict[int, Floats]:
+    """The (k,) values of the smooth members that are constant on the region."""
     smooth = {index: member for index, member in members.items() if member.smooth}
-    if not smooth or not len(probes := surveyed.probes(world)):
+    if not smooth or not surveyed.mass or not len(probes := surveyed.probes(world)):
         return {}
     found = {}
     for index, member in smooth.items():
         values = Meter(member, world.n).values(probes)
         if (values == values[0]).all():
-            found[index] = surveyed.mass * values[0]
+            found[index] = values[0]
     return found
