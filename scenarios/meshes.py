@@ -19,6 +19,9 @@ MAX_TRIANGLES = 4_000_000
 # Rim vertices within this share of the mesh's size are one: single precision with some room.
 SEAM_WIDTH = 1e-6
 
+# trimesh cannot tell such a file from a damaged one.
+MIXED_PLY = " If it is binary and mixes triangles with other polygons, triangulate it or use ASCII."
+
 
 class Mesh(NamedTuple):
     """Vertices and the triangles between them."""
@@ -35,8 +38,9 @@ def read_mesh(path: Path) -> Mesh:
     except (OSError, MemoryError):
         raise
     except Exception as error:  # trimesh documents no error types, and raises many.
+        hint = MIXED_PLY if kind == "ply" else ""
         raise BadInput(
-            f"it is damaged, or is not in {kind.upper()} format. Export it again."
+            f"it is damaged, or is not in {kind.upper()} format. Export it again.{hint}"
         ) from error
     if not len(mesh.vertices):
         raise BadInput(f"it holds no vertices. Export the mesh again as {kind.upper()}.")
@@ -58,7 +62,7 @@ def _load(path: Path, kind: str) -> Mesh:
 
     if kind == "off":
         return _load_off(_bare_text(path))
-    stream = io.StringIO(_bare_text(path)) if kind == "obj" else io.BytesIO(path.read_bytes())
+    stream = io.StringIO(_obj_text(path)) if kind == "obj" else io.BytesIO(path.read_bytes())
     loaded = mesh_loaders[kind](stream, skip_materials=True, fix_texture=False)
     parts = [_triangles(part) for part in loaded.get("geometry", {"": loaded}).values()]
     starts = np.cumsum([0] + [len(part.vertices) for part in parts])
@@ -75,6 +79,23 @@ def _bare_text(path: Path) -> str:
     """The text without comments, indents and tabs, which hide an OBJ's lines from trimesh."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     return re.sub(r"(?m)#.*|^ +", "", text.replace("\t", " "))
+
+
+def _obj_text(path: Path) -> str:
+    """The text with its vertices counted from 1 throughout.
+
+    A negative number counts back from its face, which trimesh takes to be the end of the file.
+    """
+    lines, vertices = _bare_text(path).replace("\\\n", " ").split("\n"), 0
+    for place, line in enumerate(lines):
+        vertices += line.startswith("v ")
+        if line.startswith("f ") and (" -" in line or " 0" in line):
+            numbers = [int(corner.split("/")[0]) for corner in line.split()[1:]]
+            numbers = [number + (vertices + 1) * (number < 0) for number in numbers]
+            if min(numbers) < 1:
+                raise ValueError("A face names a vertex before the first.")
+            lines[place] = " ".join(["f", *map(str, numbers)])
+    return "\n".join(lines)
 
 
 def _load_off(text: str) -> Mesh:
@@ -104,7 +125,7 @@ def _triangles(part: dict) -> Mesh:
     if not polygons.size:
         return Mesh(vertices, np.empty((0, 3), np.int64))
     fan = [(0, k, k + 1) for k in range(1, polygons.shape[1] - 1)]
-    # Indexing checks the range, and resolves OBJ's numbers counted from the end.
+    # Indexing checks the range.
     return Mesh(vertices, np.arange(len(vertices))[polygons[:, fan].reshape(-1, 3)])
 
 

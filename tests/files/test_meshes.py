@@ -47,6 +47,33 @@ def test_an_obj_with_quads_textures_and_two_materials_saved_on_windows(tmp_path)
     assert_is_the_torus(tmp_path / "a.obj")
 
 
+def test_an_obj_whose_faces_count_back_from_where_they_stand(tmp_path):
+    rows = ["vt 0 0"]
+    for corners in VERTICES[FACES]:
+        rows += [*(f"v {x} {y} {z}" for x, y, z in corners), "f -3/-1 -2/-1 -1/-1"]
+    (tmp_path / "a.obj").write_text("\n".join(rows))
+    assert_is_the_torus(tmp_path / "a.obj")
+
+
+def test_an_obj_that_counts_from_zero_is_damaged(tmp_path):
+    rows = [f"v {x} {y} {z}" for x, y, z in VERTICES] + [f"f {a} {b} {c}" for a, b, c in FACES]
+    (tmp_path / "a.obj").write_text("\n".join(rows))
+    with pytest.raises(BadInput, match="damaged"):
+        read_shape(tmp_path / "a.obj")
+
+
+def test_a_binary_ply_of_mixed_polygons_is_told_what_to_do(tmp_path):
+    header = ["ply", "format binary_little_endian 1.0", "element vertex 5"]
+    header += [f"property float {axis}" for axis in "xyz"]
+    header += ["element face 5", "property list int int vertex_indices", "end_header\n"]
+    corners = np.r_[np.c_[circle(4), np.zeros(4)], [[0, 0, 1]]]
+    faces = np.r_[4, :4, *([3, k, (k + 1) % 4, 4] for k in range(4))]
+    body = corners.astype("<f4").tobytes() + faces.astype("<i4").tobytes()
+    (tmp_path / "a.ply").write_bytes("\n".join(header).encode() + body)
+    with pytest.raises(BadInput, match="triangulate it or use ASCII"):
+        read_shape(tmp_path / "a.ply")
+
+
 def test_an_off_with_polygons_of_several_sizes(tmp_path):
     base = np.column_stack([circle(5), np.zeros(5)])
     sides = [(k, (k + 1) % 5, 5) for k in range(5)]
