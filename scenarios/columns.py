@@ -15,6 +15,8 @@ MIN_POINTS = 6
 # Above any ambient dimension that is played; a wider table has its points in columns.
 MAX_COORDINATES = 1024
 
+MAP_AXIS = re.compile(r"(?:lat|latitude|lon|lng|long|longitude)(?![a-z])")
+
 
 def coordinates(table: Table, columns: str | None) -> Floats:
     """The (m, n) points in `columns`: numbers from 1, ranges or names, with commas between.
@@ -119,6 +121,12 @@ def _check_returns(table: Table, chosen: list[int]) -> None:
     if not one_way:
         return
     kept = [j for j in chosen if j not in one_way]
+    if len(kept) < 2:
+        raise BadInput(
+            f"the curve is open, or its rows were sorted: {table.describe(one_way[0])} runs one "
+            "way from the first row to the last. Give points all the way round a closed curve, in "
+            "order. If that is a time or an index, choose two or more coordinates with --columns."
+        )
     cause = (
         f"{table.describe(one_way[0])} runs one way from the first row to the last, as a time or "
         "an index does, so it is not a coordinate of a closed curve."
@@ -143,8 +151,10 @@ def _check_headings(table: Table) -> None:
 
 
 def _axes(names: list[str]) -> list[int]:
-    """The columns named alike but for an x, y, z or w, such as x_m and y_m."""
+    """The columns named alike but for an x, y, z or w, such as x_m and y_m, or for a map."""
     folded = [name.casefold() for name in names]
+    if len(on_map := [j for j, name in enumerate(folded) if MAP_AXIS.match(name)]) == 2:
+        return on_map
     for name in folded:
         for x in re.finditer("x", name):
             family = [name[: x.start()] + axis + name[x.end() :] for axis in "xyzw"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sqgame.errors import BadInput
-from sqgame.geometry import Floats
+from sqgame.geometry import Floats, Ints
 from sqgame.worlds.world import World
 
 TABLE_SUFFIXES = (".csv", ".dat", ".npy", ".tab", ".tsv", ".txt", ".xy", ".xyz")
@@ -60,21 +60,24 @@ def _check_units(points: Floats) -> None:
 
 def _read_curve(path: Path, columns: str | None) -> World:
     from .columns import coordinates
-    from .loops import closed_loop
-    from .splines import fit_curve
     from .tables import read_array, read_text
 
     table = read_array(path) if path.suffix.lower() == ".npy" else read_text(path)
     points = coordinates(table, columns)
     _check_units(points)
-    return fit_curve(closed_loop(points, np.array(table.rows)))
+    return _curve_through(points, np.array(table.rows))
+
+
+def _curve_through(points: Floats, rows: Ints) -> World:
+    from .loops import closed_loop
+    from .splines import fit_curve
+
+    return fit_curve(closed_loop(points, rows), measured=points)
 
 
 def _read_surface(path: Path, columns: str | None) -> World:
-    from .loops import closed_loop
     from .meshes import merge_seams, read_mesh
     from .smoothing import fit_surface
-    from .splines import fit_curve
 
     if columns is not None:
         raise BadInput("it is a mesh, and only a table has columns. Leave out --columns.")
@@ -83,6 +86,6 @@ def _read_surface(path: Path, columns: str | None) -> World:
     if len(mesh.faces):
         return fit_surface(merge_seams(mesh))
     try:
-        return fit_curve(closed_loop(mesh.vertices, np.arange(1, len(mesh.vertices) + 1)))
+        return _curve_through(mesh.vertices, np.arange(1, len(mesh.vertices) + 1))
     except BadInput as error:
         raise BadInput(f"it has {len(mesh.vertices):,} points and no faces; {error}") from error

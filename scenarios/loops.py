@@ -20,6 +20,8 @@ JUMP_TURN = np.radians(45)
 # A turn this sharp goes back the way it came. Shuffled points make one at every second row.
 REVERSAL = np.radians(135)
 SHUFFLED_SHARE = 0.2
+# Noise is averaged away over no more than this share of the curve's size.
+MOST_JITTER = 0.04
 # Rows at which the order is tested.
 PROBES = 1000
 
@@ -30,18 +32,27 @@ class Loop(NamedTuple):
     points: Floats  # (m, n)
     rows: Ints  # (m,): where each stands in its file
 
+    def steps(self) -> tuple[Floats, Floats]:
+        """The (m,) lengths of the steps that leave the points, and the (m,) turns there."""
+        steps = np.roll(self.points, -1, axis=0) - self.points
+        lengths = np.linalg.norm(steps, axis=1)
+        directions = steps / lengths[:, None]
+        cosines = (directions * np.roll(directions, 1, axis=0)).sum(axis=1)
+        return lengths, np.arccos(np.clip(cosines, -1, 1))
+
 
 def closed_loop(points: Floats, rows: Ints) -> Floats:
-    """The (m, n) points without repeats. Raises `BadInput` if they are open or out of order."""
+    """The (m, n) points without repeats, and averaged where noise makes them step to and fro.
+
+    Raises `BadInput` if they are open or out of order.
+    """
     loop = _without_repeats(Loop(points, rows)) if len(points) > 1 else Loop(points, rows)
     if len(loop.points) < MIN_POINTS:
         raise BadInput(
             f"it has too few distinct points ({len(loop.points)}). Give {MIN_POINTS} or more."
         )
-    steps = np.roll(loop.points, -1, axis=0) - loop.points
-    lengths = np.linalg.norm(steps, axis=1)
-    directions = steps / lengths[:, None]
-    turns = np.arccos(np.clip((directions * np.roll(directions, 1, axis=0)).sum(axis=1), -1, 1))
+    loop = _without_jitter(loop)
+    lengths, turns = loop.steps()
     if _shuffled(loop.points, lengths, turns):
         raise BadInput(
             "its points are in no order along a curve. List them in the order in which the curve "
@@ -50,6 +61,39 @@ def closed_loop(points: Floats, rows: Ints) -> Floats:
     _check_closed(loop, lengths)
     _check_continuous(loop, lengths, turns)
     return loop.points
+
+
+def _without_jitter(loop: Loop) -> Loop:
+    """The least averaging after which no step goes backwards, or none if that would be much."""
+    lengths, turns = loop.steps()
+    backwards = np.minimum(turns, np.roll(turns, -1)) > np.pi / 2
+    # One such step is a misplaced row, and sharp turns that stand alone are corners.
+    if backwards.sum() < 2:
+        return loop
+    step = float(np.median(lengths[backwards]))
+    while step <= MOST_JITTER * np.linalg.norm(np.ptp(loop.points, axis=0)):
+        averaged = _averaged(loop, step)
+        if len(averaged.points) >= MIN_POINTS and _is_steady(averaged):
+            return averaged
+        step *= 1.5
+    return loop
+
+
+def _is_steady(loop: Loop) -> bool:
+    turns = loop.steps()[1]
+    return bool(turns.max() <= REVERSAL and (turns > JUMP_TURN).mean() <= SHUFFLED_SHARE)
+
+
+def _averaged(loop: Loop, step: float) -> Loop:
+    """The means of runs of rows, joined in pairs until all are at least `step` apart."""
+    (points, rows), counts, parity = loop, np.ones((len(loop.rows), 1)), 0
+    while (short := np.linalg.norm(np.diff(points, axis=0), axis=1) < step).any():
+        short[parity::2], parity = False, 1 - parity
+        starts = np.flatnonzero(np.r_[True, ~short])
+        sums, counts = np.add.reduceat(points * counts, starts), np.add.reduceat(counts, starts)
+        points, rows = sums / counts, rows[starts]
+    kept = slice(-1 if np.linalg.norm(points[-1] - points[0]) < step else None)
+    return Loop(points[kept], rows[kept])
 
 
 def _without_repeats(loop: Loop) -> Loop:

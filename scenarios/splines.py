@@ -27,8 +27,11 @@ REMEDY_GAIN = 1.25
 EXACT = 1e-11
 
 
-def fit_curve(points: Floats) -> World:
-    """The spline of largest reach for (m, n) distinct points in order round a closed curve."""
+def fit_curve(points: Floats, measured: Floats | None = None) -> World:
+    """The spline of largest reach for (m, n) distinct points in order round a closed curve.
+
+    Its distance is taken from the `measured` points, if `points` stand for those.
+    """
     methods: list[tuple[str, Callable[[Floats], BSpline], float]] = []
     if len(points) <= MAX_KNOTS:
         methods.append(("periodic quintic spline through the points", _interpolant, 1))
@@ -42,7 +45,7 @@ def fit_curve(points: Floats) -> World:
     ranked, refusals = [], []
     for method, spline, handicap in methods:
         try:
-            world, distance = _world(points, spline)
+            world, distance = _world(points, spline, points if measured is None else measured)
         except BadInput as refusal:
             refusals.append(refusal)
             continue
@@ -53,14 +56,16 @@ def fit_curve(points: Floats) -> World:
     return max(ranked, key=lambda entry: entry[0])[1]
 
 
-def _world(points: Floats, fitted: Callable[[Floats], BSpline]) -> tuple[Piecewise, float]:
-    """The world of one kind of spline, and its distance from the farthest point."""
+def _world(
+    points: Floats, fitted: Callable[[Floats], BSpline], measured: Floats
+) -> tuple[Piecewise, float]:
+    """The world of one kind of spline, and its distance from the farthest measured point."""
     centre = points.mean(axis=0)
     spline = fitted(points - centre)
     knots = spline.t[spline.k : -spline.k]
     places = knots[:-1, None] + np.diff(knots)[:, None] * nodes(spline.k + 1)
     world = Piecewise(spline(places) + centre, name="the curve")
-    distance = float(world.distance(points).max())
+    distance = float(world.distance(measured).max())
     if world.limit.cause == "bottleneck" and world.reach < distance:
         raise BadInput(
             f"the curve crosses itself {near(world.limit.point, world.diameter)}, or passes closer "

@@ -27,6 +27,7 @@ MAX_ROWS = 1_000_000
 MAX_LINE = 100_000
 
 MISSING = re.compile(r"[-+]?(?:nan|inf)|n/?a|null|none|#[a-z]+(?:/.)?[!?]|#n/a", re.IGNORECASE)
+TITLE = re.compile(r"(?!Inf|Err)[A-Z][a-z]{2}")
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def _find_body(rows: list[Row]) -> list[Row]:
         )
     width = Counter(map(len, probe)).most_common(1)[0][0]
     counts = Counter(j for cells in probe for j, cell in enumerate(cells) if is_number(cell))
-    numeric = [j for j, count in counts.items() if 2 * count > len(probe)]
+    numeric = sorted(j for j, count in counts.items() if 2 * count > len(probe))
     clean = [i for i, row in enumerate(rows) if _numbers_at(row.cells, numeric) == len(numeric)]
     first, last = (clean[0], clean[-1]) if clean else (0, len(rows) - 1)
     while first > 0 and _is_faulty_point(rows[first - 1].cells, width, numeric):
@@ -126,9 +127,12 @@ def _numbers_at(cells: list[str], columns: list[int]) -> int:
 def _is_faulty_point(cells: list[str], width: int, numeric: list[int]) -> bool:
     """Whether a row beside the points is one of them, to be refused, and not a title to skip.
 
-    A title may hold whole numbers, such as a count, but no fraction where a coordinate belongs.
+    A title may hold whole numbers, such as a count. It may hold a fraction where a coordinate
+    belongs only if it begins with a capitalised word, as "Version 1.2" does.
     """
     expected = [cells[j] for j in numeric if j < len(cells)]
+    if expected and TITLE.match(expected[0]) and not MISSING.fullmatch(expected[0]):
+        return False
     found = [cell for cell in expected if is_number(cell) or MISSING.fullmatch(cell)]
     fraction = not all(map(str.isdigit, found))
     if len(cells) != width:

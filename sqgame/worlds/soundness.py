@@ -26,7 +26,7 @@ NO_REACH = 2e-5
 
 _OPEN = "does not close: it has an edge {}. Give whole periods, or charts that meet edge to edge."
 _CORNERED = "has a corner or a cusp {}, so its reach is zero. Round it off."
-_TWICE = "covers itself twice {}. Give each point once: shorten the periods, or trim the charts."
+_TWICE = "covers itself twice {}. Give each point once: one lap, one period, charts that only meet."
 _STALLED = (
     "has a cusp {}, or stands still there as its parameters move. Round off the cusp, or choose "
     "parameters that keep moving. A pole must lie on the edge of a chart."

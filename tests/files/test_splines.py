@@ -59,6 +59,31 @@ def test_rounded_coordinates_do_not_set_the_reach(m, decimals):
     assert world.fit.distance < 10.0**-decimals
 
 
+@pytest.mark.parametrize(
+    ("m", "noise"), [(500, 0.01), (3000, 0.003), (3000, 0.01), (50_000, 0.001)]
+)
+def test_noise_as_large_as_the_steps_is_averaged_away(tmp_path, m, noise):
+    points = circle(m) + noise * np.random.default_rng(0).normal(size=(m, 2))
+    world = read_shape(write_table(tmp_path / "track.csv", points))
+    assert world.reach == pytest.approx(1, rel=0.25)
+    assert world.volume == pytest.approx(2 * np.pi, rel=0.005)
+    farthest = np.abs(np.linalg.norm(points, axis=1) - 1).max()
+    assert world.fit.distance == pytest.approx(farthest, abs=noise / 2)
+
+
+def test_a_pause_in_a_track_is_averaged_away(tmp_path):
+    points = circle(200)
+    pause = points[70] + 1e-3 * np.random.default_rng(0).normal(size=(30, 2))
+    world = read_shape(write_table(tmp_path / "track.csv", np.insert(points, 71, pause, axis=0)))
+    assert world.reach == pytest.approx(1, rel=0.05)
+
+
+def test_a_noisy_arc_is_still_open(tmp_path):
+    points = circle(2000)[:1600] + 0.005 * np.random.default_rng(0).normal(size=(1600, 2))
+    with pytest.raises(BadInput, match="the curve is open"):
+        read_shape(write_table(tmp_path / "track.csv", points))
+
+
 @pytest.mark.parametrize("n", [2, 3])
 @pytest.mark.parametrize("phase", [0, 0.03])
 def test_a_curve_that_crosses_itself_is_refused(n, phase):
