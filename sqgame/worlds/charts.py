@@ -101,6 +101,9 @@ def _tabulate(fn: Map, density: Map | None, parameters: Floats) -> Floats:
     flat = parameters.reshape(-1, parameters.shape[-1])
     m, d = flat.shape
     points = _call(fn, flat, "formula")
+    if d == 1 and points.ndim == 3 and points.shape[:2] in [(m, 1), (1, m)]:
+        # A curve's parameters are a column, so np.stack and np.array(...).T leave a spare axis.
+        points = points.reshape(m, -1)
     if points.ndim != 2 or len(points) != m or points.shape[1] <= d:
         raise BadInput(
             f"The formula returned shape {points.shape} for parameters of shape {flat.shape}. "

@@ -49,6 +49,12 @@ def test_a_random_curves_reach_agrees_with_federers_formula(seed):
     assert 0.99 < curve.reach / federer(curve.nearest(points)) < 1.001
 
 
+@pytest.mark.parametrize("join", [partial(np.stack, axis=-1), lambda parts: np.array(parts).T])
+def test_a_curve_may_be_stacked_as_a_surface_is(join):
+    ellipse = Formula(lambda t: join([2 * np.cos(t), np.sin(t)]), periods=TURN)
+    assert (ellipse.n, ellipse.reach) == (2, pytest.approx(0.5))
+
+
 def test_sheets_that_are_close_everywhere_are_found():
     def coil(t):
         return doughnut(np.hstack([2 * t, t]), 1, 0.002)
