@@ -1,6 +1,7 @@
 """Boxes and wide balls."""
 
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from integration_cases import Asked, mean, one, scenario, unit, zonal_mean
 from scipy.stats import ortho_group
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import WorkLimit, means, surrogates
+from sqgame.worlds.integration import means, remaining
 from sqgame.worlds.placement import Embedded
 
 TAU = 1e-6
@@ -117,13 +118,12 @@ def test_a_function_that_vanishes_near_the_edge_of_its_box(name, radius):
         assert found == pytest.approx(exact, abs=1e-6)
 
 
-def test_a_small_constant_on_a_solid_takes_only_the_work_that_it_needs(monkeypatch):
-    monkeypatch.setattr(surrogates, "POINT_LIMIT", 4_000_000)
-    world, zone, tau = scenario("three-sphere").world, Box([0.3, -3, -3, -3], [1.7, 3, 3, 3]), 1e-9
-    found = mean(world, lambda x: 1e-6 * one(x), zone, tau=tau)
-    assert found == pytest.approx(zonal_mean(lambda t: 1e-6, 3, 0.3, 1.7), abs=tau / 10)
-    with pytest.raises(WorkLimit):
-        mean(world, one, zone, tau=tau)
+def test_a_small_constant_on_a_solid_needs_only_a_rough_mass(monkeypatch):
+    monkeypatch.setattr(remaining, "survey", survey := Mock(wraps=remaining.survey))
+    world, zone = scenario("three-sphere").world, Box([0.3, -3, -3, -3], [1.7, 3, 3, 3])
+    found = mean(world, lambda x: 1e-3 * one(x), zone, tau=TAU)
+    assert found == pytest.approx(zonal_mean(lambda t: 1e-3, 3, 0.3, 1.7), abs=TAU / 10)
+    assert TAU < min(call.args[2] for call in survey.call_args_list) <= TAU / 10 / 1e-3
 
 
 def test_a_box_that_misses_calls_nothing():
