@@ -1,6 +1,6 @@
 """Run the speed and memory benchmarks: `python -m benchmarks [NAME ...]`.
 
-The long runs that count wins (reliability, planted_faults) are run by name.
+The longer runs are run by name: reliability, lower_bounds, decoy, planted_faults, installation.
 """
 
 import os
