@@ -70,8 +70,10 @@ def stress(
                 # Hypothesis counts a game each time that it is drawn, so it may take several runs.
                 for attempt in range(MOST_RUNS):
                     if (missing := count - len(search.played)) > 0:
+                        # A run opens with the simplest game, which only the first finds new.
+                        draws = missing + bool(search.played)
                         drawn = st.tuples(stage, opponents)
-                        try_examples(drawn, search, missing, (seed, count, attempt), PHASES)
+                        try_examples(drawn, search, draws, (seed, count, attempt), PHASES)
     findings = Findings(tested.name, role, list(search.played.values()), search.failure)
     if path is not None and search.failure is not None:
         findings.path = path

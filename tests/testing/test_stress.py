@@ -22,7 +22,7 @@ class Spatial(Rescaled):
 def test_the_walking_learners_survive_a_short_search(name):
     found = sqgame.stress(name, examples=6, seed=1, **CURVES)
     assert not found.failed, found
-    assert found.coverage["reason"] == {"within-eps": len(found.played)}
+    assert found.coverage["reason"] == {"within-eps": 6}
     assert 0 < found.closest.ratio <= 1 and "closest call" in repr(found)
 
 
