@@ -112,8 +112,9 @@ def start_up():
 
 def main():
     start_up()
-    referee_overhead()
+    # A child's peak starts at its parent's, so this comes while the parent is still small.
     growth()
+    referee_overhead()
 
 
 if __name__ == "__main__":
