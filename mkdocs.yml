@@ -2,6 +2,8 @@ site_name: sqgame
 theme:
   name: readthedocs
   highlightjs: false
+extra_css:
+  - tables.css
 markdown_extensions:
   - tables
   - pymdownx.highlight:
