@@ -39,8 +39,8 @@ def match_from(
     scenario: Any, learner: Any, adversary: Any, seed: Any, keys: dict[str, Any]
 ) -> Match:
     """The match that the arguments describe. Where one is None, a scenario file may supply it."""
-    settings = settings_from(scenario, keys)
     table, folder = scenario_table(scenario, Path())
+    settings = settings_from(table, keys, folder)
 
     def agent(role: Role, given: Any) -> Agent:
         if given is None and role in table:
