@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
 from sqgame.geometry.axes import principal_axes
+from sqgame.geometry.frames import orthonormal
 
 # A k-d tree is quick up to about this many coordinates. Further ones are sketched in as many.
 _TREE_AXES = 10
@@ -64,7 +65,7 @@ def refit_tangents(points: Floats, tangents: Floats, neighbours: Ints) -> Floats
         frame = tangents[rows]
         for _ in range(_ITERATIONS):
             along = (frame @ chords.transpose(0, 2, 1)) * inverse[:, None]
-            frame = _orthonormal(along @ chords + _PRIOR * frame)
+            frame = orthonormal(along @ chords + _PRIOR * frame)
         tangents[rows], closest[rows] = frame, np.sqrt(squares[:, 0])
     return closest
 
@@ -84,14 +85,3 @@ def _sketch(coordinates: Floats, rng: np.random.Generator) -> Floats:
     main, rest = np.split(coordinates, [_TREE_AXES], axis=1)
     sketch = rng.normal(size=(rest.shape[1], _TREE_AXES)) / np.sqrt(_TREE_AXES)
     return np.hstack([main, rest @ sketch])
-
-
-def _orthonormal(frames: Floats) -> Floats:
-    """Gram–Schmidt on (m, d, n) frames, in place. A dependent row may become zero."""
-    for a in range(frames.shape[1]):
-        row = frames[:, a]
-        for b in range(a):
-            row -= np.einsum("vn,vn->v", row, frames[:, b])[:, None] * frames[:, b]
-        length = np.sqrt(np.einsum("vn,vn->v", row, row))[:, None]
-        np.divide(row, length, out=row, where=length > 0)
-    return frames

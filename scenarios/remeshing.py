@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
+from sqgame.geometry.thinning import spaced_indices
 
 from .facets import unit
 from .level_reach import sites_around
@@ -48,12 +49,8 @@ def remesh(
 
 def _thinned(sites: Sites, gap: float) -> Sites:
     """Each site, in order, that is at least `gap` from those kept before it."""
-    tree, free = KDTree(sites.points), np.ones(len(sites.points), bool)
-    kept = []
-    for index, point in enumerate(sites.points):
-        if free[index]:
-            kept.append(index)
-            free[tree.query_ball_point(point, gap)] = False
+    tree = KDTree(sites.points)
+    kept = spaced_indices(tree, gap)
     # In the tree's order, neighbours on the surface are neighbours in memory.
     return sites.take(tree.indices[np.isin(tree.indices, kept)])
 

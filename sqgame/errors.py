@@ -27,3 +27,9 @@ def is_interrupt(error: BaseException | None) -> bool:
     while isinstance(error, SystemError):
         error = error.__cause__
     return isinstance(error, KeyboardInterrupt)
+
+
+def refuse_newer_format(path: object, version: int, newest: int) -> None:
+    """Raise BadInput for a file whose format is past the `newest` that this release reads."""
+    if version > newest:
+        raise BadInput(f"{path} has format {version}, from a newer sqgame. Upgrade to read it.")

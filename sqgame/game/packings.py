@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats
+from ..geometry.thinning import spaced_indices
 from ..protocol import Rules
 from ..worlds.bump_map import spanning_axes
 from ..worlds.world import World
@@ -59,12 +60,7 @@ def _thinned(points: Floats, width: float, first: int) -> Floats:
     """Those of (m, n) points that a greedy sweep from the `first` keeps more than 2·width apart."""
     points = points[np.argsort(np.linalg.norm(points - points[first], axis=1))]
     tree = KDTree(points @ spanning_axes(points))
-    free, taken = np.ones(len(points), dtype=bool), []
-    for index in range(len(points)):
-        if free[index]:
-            taken.append(index)
-            free[tree.query_ball_point(tree.data[index], 2 * width)] = False
-    return points[taken]
+    return points[spaced_indices(tree, 2 * width)]
 
 
 def unit_normals(world: World, points: Floats, rng: np.random.Generator) -> Floats:

@@ -15,7 +15,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ..errors import BadInput
+from ..errors import BadInput, refuse_newer_format
 from ..geometry import Ball, Floats, Region
 
 FORMAT = "sqgame-transcript"
@@ -97,8 +97,7 @@ class Transcript:
             known = False
         if not known:
             raise BadInput(f"{path} is not a transcript.")
-        if version > FORMAT_VERSION:
-            raise BadInput(f"{path} has format {version}, from a newer sqgame. Upgrade to read it.")
+        refuse_newer_format(path, version, FORMAT_VERSION)
         return transcript
 
     def append(self, record: RoundRecord) -> None:

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from ..errors import BadInput
+from ..errors import BadInput, refuse_newer_format
 from ..game.result import FORMAT_VERSION, SCALARS, Result
 from ..game.transcript import Transcript
 from ..protocol import Estimate, Rules
@@ -97,8 +97,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         complete = False
     if not complete:
         raise BadInput(f"{path} is damaged, or was not written by `play --out`.")
-    if version > FORMAT_VERSION:
-        raise BadInput(f"{path} has format {version}, from a newer sqgame. Upgrade to read it.")
+    refuse_newer_format(path, version, FORMAT_VERSION)
     return record
 
 

@@ -76,17 +76,6 @@ def cover(sides: Floats, spacing: float, least: int = 1) -> Spots:
     return Spots(patch, u)
 
 
-def orthonormal(jacobians: Floats) -> Floats:
-    """Orthonormal rows with the span of those of (m, d, n) Jacobians, by Gram–Schmidt."""
-    rows = np.array(jacobians)
-    for i in range(rows.shape[1]):
-        row = rows[:, i]
-        for j in range(i):
-            row -= np.einsum("mn,mn->m", row, rows[:, j])[:, None] * rows[:, j]
-        row /= np.sqrt(np.einsum("mn,mn->m", row, row) + np.finfo(float).tiny)[:, None]
-    return rows
-
-
 def volume_elements(jacobians: Floats) -> Floats:
     """(m,) volumes per unit of u, from (m, d, n) Jacobians."""
     return np.sqrt(np.abs(np.linalg.det(jacobians @ jacobians.mT)))

@@ -8,13 +8,13 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from ..geometry import Floats, Ints
+from ..geometry.frames import orthonormal
 from .measures import (
     Spots,
     cover,
     diameter_of,
     highest,
     integral,
-    orthonormal,
     patch_sides,
     survey,
     volume_of,

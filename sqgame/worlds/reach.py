@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
+from ..geometry.frames import orthonormal
 from .measures import (
     BATCH,
     Spots,
@@ -19,7 +20,6 @@ from .measures import (
     cover,
     even_spacing,
     highest,
-    orthonormal,
     patch_sides,
     significant,
     survey,

@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 
 from ..errors import BadInput
 from ..geometry import Bools, Floats
-from .measures import Spots, highest, orthonormal, survey
+from ..geometry.frames import orthonormal
+from .measures import Spots, highest, survey
 from .patchwork import NO_DOORS, Patchwork, Seams
 from .reach import Reach
 

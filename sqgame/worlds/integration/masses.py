@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints, Region
+from ..polynomials import grid
 from ..world import World
 from .atlas import Block, atlas_of
 from .cells import joined
 from .cutting import CELL, LENGTH
-from .rules import grid
 from .screening import INSIDE, screen
 from .surrogates import Cut, Knife, as_box, segment_nodes, slack_for
 

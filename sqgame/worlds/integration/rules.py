@@ -14,6 +14,7 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from ...geometry import Floats
+from ..polynomials import grid
 
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # Higher fits would cost more than the values that they check.
@@ -68,11 +69,6 @@ def polynomials(points: Floats, degree: int) -> Floats:
     powers = np.array([p for p in product(range(degree + 1), repeat=d) if sum(p) <= degree])
     table = legendre.legvander(points, degree)
     return np.prod([table[..., axis, powers[:, axis]] for axis in range(d)], axis=0)
-
-
-def grid(ticks: Floats, d: int) -> Floats:
-    """The (len(ticks)^d, d) points whose coordinates are all among the ticks."""
-    return np.stack(np.meshgrid(*[ticks] * d, indexing="ij"), axis=-1).reshape(-1, d)
 
 
 @cache

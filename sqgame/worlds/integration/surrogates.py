@@ -7,12 +7,12 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ...geometry import Ball, Floats, Ints, Region
+from ..polynomials import grid
 from ..world import World
 from . import cutting, screening
 from .cells import Cells, Chart
 from .integrand import POINT_LIMIT, WorkLimit
 from .lines import ORDER
-from .rules import grid
 
 # Distances that the compiled code computes in the time that one point of a query takes.
 DISTANCES_PER_POINT = 2
