@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
-from sqgame.geometry import Ball, Floats
+from sqgame.geometry import Ball, Bools, Floats
 from sqgame.protocol import Query, Routine, Rules
 
-from .means import code_for
-from .walking import Site
+from .means import Code, code_for
+from .walking import Sites
 
 CREST = 0.75
 """The slope's weight is the odd cubic that reaches 1 at this share of the radius.
@@ -24,71 +24,82 @@ def leverage(d: int) -> float:
     return 1.5 / (CREST * (d + 2)) - 1.5 / (CREST**3 * (d + 2) * (d + 4))
 
 
-def refit(site: Site, rules: Rules, radius: float, height: float) -> Routine[Site | None]:
-    """Move and tilt a site to the affine fit of M in B(site.point, radius), in one round.
+def refit(
+    sites: Sites, rules: Rules, radius: float, heights: Floats
+) -> Routine[tuple[Sites, Bools]]:
+    """Move and tilt b sites to the affine fits of M in balls about them, in one round.
 
-    The normal part is queried in units of `height`, and clipped there. So the noise is
-    height·τ/mass where a projection's is radius·τ/mass. None means that the ball may be empty.
+    A site's normal part is queried in units of its height, and clipped there. So the noise is
+    height·τ/mass where a projection's is radius·τ/mass. The mask is False where a ball may be
+    empty, and that site means nothing.
     """
-    d, n = rules.d, rules.n
-    ball, mirrors, code = Ball(site.point, radius), _mirrors(site.tangent), code_for(n - d)
-
-    def moments_and_heights(x: Floats) -> Floats:
-        local = _reflect(x - ball.centre, mirrors)
-        return _weighted(local, code.encode(_clipped_normals(local, d, height)), d, radius)
-
-    answers = yield Query(moments_and_heights, ball, smooth=True, label="refit")
-    table = answers.reshape(d + 1, -1)
-    moments = _likeliest_moments(table[:, : d + 1], rules.tau)
-    if moments is None:
-        return None
-    fit = np.linalg.solve(moments, code.decode(table[:, d + 1 :]))
+    (b, d, n), code = sites.tangents.shape, code_for(rules.n - rules.d)
+    mirrors = _mirrors(sites.tangents.copy())
+    answers = yield [
+        _query(Ball(point, radius), own, height, code)
+        for point, own, height in zip(sites.points, mirrors, heights.tolist(), strict=True)
+    ]
+    tables = np.array(answers).reshape(b, d + 1, -1)
+    moments, sound = _likeliest_moments(tables[..., : d + 1], rules.tau)
+    weighted = code.decode(tables[..., d + 1 :].reshape(b * (d + 1), -1)).reshape(b, d + 1, -1)
     # In local coordinates: the shift of the centre, and the d tilted axes.
-    local = np.eye(d + 1, n, k=-1) * radius
-    local[:, d:] = fit * height
-    backward = mirrors[::-1].copy()
-    moved = _reflect(local, backward)
-    return Site(ball.centre + moved[0], _orthonormal(moved[1:]))
+    local = np.tile(np.eye(d + 1, n, k=-1) * radius, (b, 1, 1))
+    local[..., d:] = np.linalg.solve(moments, weighted) * heights[:, None, None]
+    moved = _unreflect(local, mirrors)
+    tangents = _unreflect(np.tile(np.eye(d, n), (b, 1, 1)), _mirrors(moved[:, 1:].copy()))
+    return Sites(sites.points + moved[:, 0], tangents), sound
 
 
-def _likeliest_moments(answers: Floats, tau: float) -> Floats | None:
-    """The moments nearest to a flat uniform disc's among those that the answers allow.
+def _query(ball: Ball, mirrors: Floats, height: float, code: Code) -> Query:
+    def moments_and_heights(x: Floats) -> Floats:
+        along, across = _local(x, ball.centre, mirrors, ball.radius, height)
+        return _weighted(along, code.encode(across))
+
+    return Query(moments_and_heights, ball, smooth=True, label="refit")
+
+
+def _likeliest_moments(answers: Floats, tau: float) -> tuple[Floats, Bools]:
+    """The moments nearest to a flat uniform disc's among those that the answers allow, and which
+    of them can be inverted. The others are replaced by the disc's.
 
     Noisy answers then leave the disc's in place, and precise ones follow the real density.
     """
-    d, mass = len(answers) - 1, answers[0, 0]
-    if mass <= tau:
-        return None
-    flat = np.diag([mass] + [mass * leverage(d)] * d)
+    d, masses = answers.shape[1] - 1, answers[:, 0, 0]
+    diagonals = np.maximum(masses, tau)[:, None, None] * np.array([1] + [leverage(d)] * d)
+    flat = np.eye(d + 1) * diagonals
     moments = np.minimum(np.maximum(flat, answers - tau), answers + tau)
-    sound = np.linalg.det(moments / flat.diagonal()) > LEAST_DETERMINANT
-    return moments if sound else None
-
-
-def _orthonormal(rows: Floats) -> Floats:
-    return _reflect(np.eye(*rows.shape), _mirrors(rows)[::-1].copy())
-
-
-def _mirrors(rows: Floats) -> Floats:
-    """(d, n) unit normals of the mirrors that take the span of `rows` to the first d axes."""
-    return _householder(np.array(rows, dtype=float, order="C"))
+    sound = (masses > tau) & (np.linalg.det(moments / diagonals) > LEAST_DETERMINANT)
+    return np.where(sound[:, None, None], moments, flat), sound
 
 
 @njit(cache=True)
-def _householder(rows: Floats) -> Floats:
-    d, n = rows.shape
-    for j in range(d):
-        square = 0.0
-        for i in range(n):
-            rows[j, i] *= i >= j
-            square += rows[j, i] ** 2
-        length = np.sqrt(square)
-        size = np.sqrt(2 * length * (length + abs(rows[j, j])))
-        rows[j, j] += length if rows[j, j] >= 0 else -length
-        for i in range(n):
-            rows[j, i] /= size
-        _reflect(rows[j + 1 :], rows[j : j + 1])
-    return rows
+def _mirrors(frames: Floats) -> Floats:
+    """Turn (b, d, n) frames, in place, into the unit normals of the mirrors that take the span of
+    each to the first d axes."""
+    b, d, n = frames.shape
+    for site in range(b):
+        rows = frames[site]
+        for j in range(d):
+            square = 0.0
+            for i in range(n):
+                rows[j, i] *= i >= j
+                square += rows[j, i] ** 2
+            length = np.sqrt(square)
+            size = np.sqrt(2 * length * (length + abs(rows[j, j])))
+            rows[j, j] += length if rows[j, j] >= 0 else -length
+            for i in range(n):
+                rows[j, i] /= size
+            _reflect(rows[j + 1 :], rows[j : j + 1])
+    return frames
+
+
+@njit(cache=True)
+def _unreflect(vectors: Floats, mirrors: Floats) -> Floats:
+    """Take (b, m, n) vectors, in place, out of the coordinates of (b, d, n) mirrors."""
+    for site in range(len(vectors)):
+        for j in range(mirrors.shape[1] - 1, -1, -1):
+            _reflect(vectors[site], mirrors[site, j : j + 1])
+    return vectors
 
 
 @njit(cache=True)
@@ -106,31 +117,40 @@ def _reflect(vectors: Floats, mirrors: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _clipped_normals(local: Floats, d: int, height: float) -> Floats:
-    """The (m, n − d) normal parts over `height`, pulled into the unit ball."""
-    m, n = local.shape
-    normals = np.empty((m, n - d))
+def _local(
+    x: Floats, centre: Floats, mirrors: Floats, radius: float, height: float
+) -> tuple[Floats, Floats]:
+    """The (m, d) parts of x − centre along the plane over `radius`, and its (m, n − d) normal
+    parts over `height`, pulled into the unit ball."""
+    (m, n), d = x.shape, len(mirrors)
+    local, along, across = np.empty((m, n)), np.empty((m, d)), np.empty((m, n - d))
+    for row in range(m):
+        for i in range(n):
+            local[row, i] = x[row, i] - centre[i]
+    _reflect(local, mirrors)
     for row in range(m):
         square = 0.0
         for i in range(d, n):
             square += local[row, i] ** 2
         shrink = 1 / max(height, np.sqrt(square))
+        for i in range(d):
+            along[row, i] = local[row, i] / radius
         for i in range(d, n):
-            normals[row, i - d] = local[row, i] * shrink
-    return normals
+            across[row, i - d] = local[row, i] * shrink
+    return along, across
 
 
 @njit(cache=True)
-def _weighted(local: Floats, normals: Floats, d: int, radius: float) -> Floats:
-    """Each of the d + 1 weights times (1, t, normals), as (m, (d + 1)·(d + 1 + k)) values."""
-    m, k = normals.shape
+def _weighted(along: Floats, across: Floats) -> Floats:
+    """Each of the d + 1 weights times (1, along, across), as (m, (d + 1)·(d + 1 + k)) values."""
+    (m, d), k = along.shape, across.shape[1]
     values = np.empty((m, d + 1, d + 1 + k))
     for row in range(m):
         for j in range(d + 1):
-            w = 1.0 if j == 0 else local[row, j - 1] / (CREST * radius)
+            w = 1.0 if j == 0 else along[row, j - 1] / CREST
             weight = values[row, j, 0] = 1.5 * w - 0.5 * w**3
             for i in range(d):
-                values[row, j, 1 + i] = weight * local[row, i] / radius
+                values[row, j, 1 + i] = weight * along[row, i]
             for i in range(k):
-                values[row, j, d + 1 + i] = weight * normals[row, i]
+                values[row, j, d + 1 + i] = weight * across[row, i]
     return values.reshape(m, (d + 1) * (d + 1 + k))

@@ -14,7 +14,7 @@ from .refitting import leverage, refit
 from .scales import WIDEST_BALL, balanced_radius, least_mass, radius_holding, step_length
 from .tangents import PauliSensor, tangent
 from .walker import Walker
-from .walking import Net, Site, counting_rounds, propagate
+from .walking import Net, Sites, counting_rounds, propagate
 
 NARROWEST = 0.9
 """The least radius, in steps. A narrower ball would be no less biased once it is polished."""
@@ -59,13 +59,11 @@ class Rescaled(Walker):
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
         radius = fitting_radius(rules)
         step = max(step_length(rules), radius / WIDEST)
-        heights = clip_heights(rules, radius, step)
+        heights = np.array(clip_heights(rules, radius, step))
         settle = partial(_settle, rules=rules, radius=radius, heights=heights)
         rough, narrowing = yield from counting_rounds(_rough_site(rules, seed, radius, rng))
-        if rough is None:
-            return None
         first, settling = yield from counting_rounds(settle(rough))
-        if first is None:
+        if not len(first.points):
             return None
         net = yield from propagate(rules, first, settle, step)
         return polish(net._replace(rounds=narrowing + settling + net.rounds), rules, radius, step)
@@ -104,36 +102,45 @@ def _edge_factor(d: int) -> float:
     return 1 + math.sqrt(d) / leverage(d)
 
 
-def _settle(site: Site, rules: Rules, radius: float, heights: list[float]) -> Routine[Site | None]:
+def _settle(sites: Sites, rules: Rules, radius: float, heights: Floats) -> Routine[Sites]:
     """Fit at each height in turn, and at the first again for as long as it may have clipped."""
-    level = repeats = 0
-    while level < len(heights):
-        fitted = yield from refit(site, rules, radius, heights[level])
-        if fitted is None:
-            return None
-        again = level == 0 and repeats < MOST_REPEATS
-        if again and _edge_move(site, fitted, radius) > STRAIN * heights[0]:
-            repeats += 1
-        else:
-            level += 1
-        site = fitted
-    return site
+    sites = Sites(sites.points.copy(), sites.tangents.copy())
+    levels, repeats = np.zeros((2, len(sites.points)), int)
+    sound = np.ones(len(levels), bool)
+    while len(rows := np.flatnonzero(sound & (levels < len(heights)))):
+        before = sites.take(rows)
+        after, sound[rows] = yield from refit(before, rules, radius, heights[levels[rows]])
+        strained = _edge_moves(before, after, radius) > STRAIN * heights[0]
+        again = strained & (levels[rows] == 0) & (repeats[rows] < MOST_REPEATS)
+        repeats[rows] += again
+        levels[rows] += ~again
+        sites.points[rows], sites.tangents[rows] = after
+    return sites.take(sound)
 
 
-def _edge_move(before: Site, after: Site, radius: float) -> float:
-    """About how far a fit has moved its plane at the edge of the ball."""
-    tilt = after.tangent - after.tangent @ before.tangent.T @ before.tangent
-    return float(np.linalg.norm(after.point - before.point) + radius * np.linalg.norm(tilt))
+def _edge_moves(before: Sites, after: Sites, radius: float) -> Floats:
+    """About how far each fit has moved its plane at the edge of the ball."""
+    shifts = after.points - before.points
+    tilts = after.tangents - after.tangents @ before.tangents.mT @ before.tangents
+    return np.linalg.norm(shifts, axis=1) + radius * np.linalg.norm(tilts, axis=(1, 2))
 
 
 def _rough_site(
     rules: Rules, seed: Floats, radius: float, rng: np.random.Generator
-) -> Routine[Site | None]:
-    """One tangent by the paper's method, in the wide ball that it needs, then narrower fits."""
+) -> Routine[Sites]:
+    """One tangent by the paper's method, in the wide ball that it needs, then narrower fits.
+
+    No site is left if a ball may be empty.
+    """
+
+    def fit(site: Sites, wide: float, span: float) -> Routine[Sites]:
+        fitted, sound = yield from refit(site, rules, wide, np.array([_bend(rules, span * wide)]))
+        return fitted.take(sound)
+
     wide = min(max(3 * balanced_radius(rules), 1.5 * radius), WIDEST_BALL * rules.reach)
     plane = yield from tangent(seed, rules, wide, PauliSensor(rules.n, rules.d, rng))
-    site = yield from refit(Site(seed, plane), rules, wide, _bend(rules, 2 * wide))
-    while site is not None and wide > radius:
+    site = yield from fit(Sites(seed[None], plane[None]), wide, span=2)
+    while len(site.points) and wide > radius:
         wide = max(math.sqrt(FEEDBACK) * wide, radius)
-        site = yield from refit(site, rules, wide, _bend(rules, 1.7 * wide))
+        site = yield from fit(site, wide, span=1.7)
     return site

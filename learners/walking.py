@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from sqgame.geometry import Floats, Ints
+from sqgame.geometry import Bools, Floats, Ints
 from sqgame.protocol import Routine, Rules, together
 
 from .scales import least_mass, step_length
@@ -21,11 +21,14 @@ WIDTH = 4096
 """The most vertices that share a round, which bounds its memory."""
 
 
-class Site(NamedTuple):
-    """A point near M with its tangent space."""
+class Sites(NamedTuple):
+    """b points near M with their tangent spaces."""
 
-    point: Floats  # (n,)
-    tangent: Floats  # (d, n): orthonormal rows
+    points: Floats  # (b, n)
+    tangents: Floats  # (b, d, n): orthonormal rows
+
+    def take(self, rows: Ints | Bools) -> "Sites":
+        return Sites(self.points[rows], self.tangents[rows])
 
 
 class Net(NamedTuple):
@@ -38,7 +41,8 @@ class Net(NamedTuple):
 
 Project: TypeAlias = Callable[[Floats, Rules], Routine[Floats | None]]
 Tangent: TypeAlias = Callable[[Floats, Rules], Routine[Floats]]
-Settle: TypeAlias = Callable[[Site], Routine[Site | None]]
+Settle: TypeAlias = Callable[[Sites], Routine[Sites]]
+"""Brings candidates onto M side by side, and returns those that got there."""
 
 
 def walk(
@@ -54,20 +58,27 @@ def walk(
     A candidate whose projection is None is dropped. See `propagate` for the rest.
     """
 
-    def settle(candidate: Site) -> Routine[Site | None]:
-        point = yield from project(candidate.point, rules)
-        return None if point is None else Site(point, (yield from tangent(point, rules)))
+    def locate(candidate: Floats) -> Routine[tuple[Floats, Floats] | None]:
+        point = yield from project(candidate, rules)
+        if point is None:
+            return None
+        # A copy, since a view would keep a whole matrix of eigenvectors alive.
+        return point, np.array((yield from tangent(point, rules)))
+
+    def settle(candidates: Sites) -> Routine[Sites]:
+        found = [site for site in (yield from together(map(locate, candidates.points))) if site]
+        return Sites(np.array([site[0] for site in found]), np.array([site[1] for site in found]))
 
     seed = np.asarray(seed, dtype=float)
     first, rounds = yield from counting_rounds(tangent(seed, rules))
-    net = yield from propagate(rules, Site(seed, first), settle, step, width)
+    net = yield from propagate(rules, Sites(seed[None], np.array([first])), settle, step, width)
     return net._replace(rounds=net.rounds + rounds)
 
 
 def propagate(
-    rules: Rules, first: Site, settle: Settle, step: float | None = None, width: int = WIDTH
+    rules: Rules, first: Sites, settle: Settle, step: float | None = None, width: int = WIDTH
 ) -> Routine[Net]:
-    """Step along the tangents of the newest sites, and `settle` each candidate on new ground.
+    """Step along the tangents of the newest sites, and `settle` the candidates on new ground.
 
     A candidate carries its parent's tangent. The whole front settles side by side, so rounds
     grow with the diameter over the step. The walk ends when no candidate is new (Lemma 3.3), or
@@ -78,8 +89,8 @@ def propagate(
         raise ValueError(f"A walk's step must be positive, not {step!r}.")
     moves, skip = step * directions(rules.d), step * skip_distance(rules.d)
     most = 1 / least_mass(rules, 0.45 * skip)  # balls of just under half the skip are disjoint
-    kept = SpacedPoints(first.point, skip)
-    tangents, rounds, elapsed = [first.tangent], [0], 0
+    kept = SpacedPoints(first.points[0], skip)
+    tangents, rounds, elapsed = list(first.tangents), [0], 0
     visited = 0
     while visited < len(kept) <= most:
         front = np.array(tangents[visited:])
@@ -88,13 +99,12 @@ def propagate(
         visited = len(kept)
         for start in range(0, len(fresh), width):
             batch = fresh[start : start + width]
-            guesses = map(Site, candidates[batch], front[batch // len(moves)])
-            settled, used = yield from counting_rounds(together(map(settle, guesses)))
+            guesses = Sites(candidates[batch], front[batch // len(moves)])
+            settled, used = yield from counting_rounds(settle(guesses))
             elapsed += used
-            if sites := [site for site in settled if site is not None]:
-                added = kept.add(np.array([site.point for site in sites]), SEPARATION * step)
-                # A copy, since a view would keep a whole matrix of eigenvectors alive.
-                tangents.extend(np.array([site.tangent for site in sites])[added])
+            if len(settled.points):
+                added = kept.add(settled.points, SEPARATION * step)
+                tangents.extend(settled.tangents[added])
                 rounds += [elapsed] * int(added.sum())
     return Net(kept.points.copy(), np.array(tangents), np.array(rounds))
 
