@@ -172,8 +172,8 @@ class Bumped(World):
         return best
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        # Within half the reach, a point of the graph is less than 1.04 offsets from its foot.
-        spans = 1.04 * np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(axis=1, initial=0))
+        # Within 0.9 reaches, a point of the graph is less than 1.2 offsets from its foot.
+        spans = 1.2 * np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(axis=1, initial=0))
         near, _ = self.map.touched(feet.points, spans)
         if not len(near):
             return self.base.graph(feet, offsets)

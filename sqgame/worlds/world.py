@@ -88,7 +88,7 @@ class World(ABC):
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         """M as a graph over its tangent planes at b feet.
 
-        `offsets` (b, m, d) are tangent coordinates, no longer than half the reach. Returns the
+        `offsets` (b, m, d) are tangent coordinates, no longer than 0.9 reaches. Returns the
         (b, m, n) points of M above them, and the (b, m) probability per unit of offset.
         """
         b, m, d = offsets.shape

@@ -11,10 +11,8 @@ from ..world import World
 from .discs import Discs, Nodes, lay_rule
 from .integrand import CHUNK, Group, Integrand, Meter
 from .ladder import Ladder, Rung
-from .rules import BallRule, ball_rule
+from .rules import BallRule
 
-# A rule's error on a kink or a jump stays below this multiple of the misfit.
-ERROR_PER_MISFIT = 0.85
 # Values are judged this many at a time, which fit the processor's cache.
 GATHERED = 40_000
 
@@ -36,7 +34,7 @@ class Outcome(NamedTuple):
 
 
 def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    """The means that the rules settle, by index. No ball is wider than half the reach."""
+    """The means that the rules settle, by index. Every region `is_disc`."""
     discs = Discs.of(world, [cast(Ball, group.region) for group in groups])
     ladder = Ladder(world, discs, tau)
     found: dict[int, Floats] = {}
@@ -51,11 +49,9 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
                 waiting[rung].append(Task(disc, index, integrand))
     while waiting:
         tasks = sorted(waiting.pop(rung := min(waiting)))
-        for task, means, constant in _attempt(
-            world, discs, tasks, ball_rule(world.d, *rung), tau / 10
-        ):
+        for task, means, constant in _attempt(world, discs, tasks, rung.rule(world.d), tau / 10):
             if means is None:
-                higher = ladder.above(rung)
+                higher = ladder.above(task.disc, rung)
             else:
                 higher = ladder.wider_rim(task.disc, rung) if constant else None
             if higher:
@@ -107,11 +103,11 @@ def _judged(
     values = np.array(blocks) if len(blocks) > 1 else blocks[0][None]
     density, weights, error = (part.take(rows, axis=0) for part in nodes[1:])
     step = 2 * GATHERED // len(rule.nodes) + 1
-    misfits = [
-        rule.misfit(density[:, :, None] * values[:, :, first : first + step]).max(axis=1)
+    errors = [
+        rule.error(density[:, :, None] * values[:, :, first : first + step]).max(axis=1)
         for first in range(0, values.shape[2], step)
     ]
-    error += ERROR_PER_MISFIT * np.max(misfits, axis=0)
+    error += np.max(errors, axis=0)
     constant = (values[:, 0] == values[:, -1]).all(axis=1)
     constant[constant] = (values[constant] == values[constant, :1]).all(axis=(1, 2))
     sums = (weights[:, None] @ values)[:, 0]

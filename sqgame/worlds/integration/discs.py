@@ -1,4 +1,8 @@
-"""Quadrature nodes on small balls, in which M is a graph over a star-shaped tangent disc."""
+"""Quadrature nodes on balls in which M is a graph over a star-shaped tangent disc.
+
+That holds for any radius r below the reach R. At a tangent length L along a ray, half the squared
+distance from the centre grows at a rate of at least (L/R)·(√(R² − L²) − √(r² − L²)).
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +12,8 @@ from ...geometry import Ball, Floats, Ints, Region
 from ..world import Feet, World
 from .rules import BALL_VOLUME, BallRule
 
+# In reaches. The graph grows steep beyond, and the edge slow to find.
+WIDEST_DISC = 0.9
 # Each step towards the edge gains a digit or more.
 EDGE_STEPS = 12
 # Lengths are capped here, where their squares still fit a float.
@@ -50,8 +56,19 @@ class Nodes(NamedTuple):
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
 
 
+def is_disc(world: World, region: Region | None) -> bool:
+    """Whether a rule may be laid on the region. `lay_rule` reports an edge that it has missed."""
+    return isinstance(region, Ball) and region.radius <= WIDEST_DISC * world.reach
+
+
 def is_small(world: World, region: Region | None) -> bool:
+    """Whether the region is a disc so flat that `edge_radii` needs no check."""
     return isinstance(region, Ball) and region.radius <= world.reach / 2
+
+
+def steepness(world: World, discs: Discs) -> Floats:
+    """(b,): how much more the graph may stretch a length than it does at half the reach."""
+    return np.sqrt(0.75 / (1 - np.maximum(discs.radii / world.reach, 0.5) ** 2))
 
 
 def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
@@ -98,7 +115,8 @@ def edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> F
 def _doubt(world: World, discs: Discs) -> Floats:
     """(b, 1): the share of a step to the edge that may be wrong, since M is no paraboloid."""
     lift = np.sqrt(discs.radii**2 - discs.flat_radii**2) / world.reach
-    return ((discs.flat_radii / world.reach) ** 2 / 4 + lift / 2)[:, None]
+    gentle = (discs.flat_radii / world.reach) ** 2 / 4 + lift / 2
+    return (gentle * steepness(world, discs) ** 2)[:, None]
 
 
 def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tuple[Nodes, Floats]:

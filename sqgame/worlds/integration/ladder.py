@@ -2,29 +2,42 @@
 
 import math
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Bools, Floats
 from ..world import World
-from .discs import Discs
+from .discs import Discs, steepness
 from .features import features_of
 from .integrand import spike_radius
-from .rules import BALL_VOLUME, widest_gap
-
-Rung: TypeAlias = tuple[int, int]
-"""A ball rule's number of shells, and the order of its rim."""
+from .rules import BALL_VOLUME, BallRule, ball_rule, widest_gap
+from .strata import sampled_ball_rule
 
 SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}
-# A failed rule is followed by the next up to this many shells. Beyond, cells are the cheaper.
+# A failed rule is followed by the next up to this many shells. Beyond, samples or cells are
+# the cheaper.
 LAST_RETRY = {1: 20, 2: 9, 3: 8}
 RIMS = {1: (1,), 2: (12, 24, 48, 96, 192, 384), 3: (6, 9, 12, 16, 24, 32, 48)}
+STRATA = (512, 2048)
+# A variance can be trusted only once no single stratum matters. This is in tolerances.
+HEAVIEST_STRATUM = 0.25
 # A cap of angular radius a holds about CAP·a^(d + 1) of a ball, for d = 2 and 3.
 CAP = 0.2
 # The first rule misfits a quadratic by up to this share of mass·(radius/reach)², where M bends
 # more one way than another.
 FIRST_MISFIT = 0.005
+
+
+class Rung(NamedTuple):
+    """A rule on the unit ball. Rungs are ordered as they are tried."""
+
+    sampled: bool
+    size: int  # shells, or strata
+    rim: int  # the order of the rim
+
+    def rule(self, d: int) -> BallRule:
+        return (sampled_ball_rule if self.sampled else ball_rule)(d, self.size, self.rim)
 
 
 class Ladder:
@@ -35,11 +48,13 @@ class Ladder:
         smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
         doomed = FIRST_MISFIT * discs.masses * (discs.radii / world.reach) ** 2 > tau / 10
         rough_gap = np.minimum(rough_gap, spike_radius(world, tau))
-        # Distances along M are up to 5% longer than in the ball.
+        # Within half the reach, distances along M are up to 5% longer than in the ball.
+        lengths = 1.05 * discs.radii * steepness(world, discs)
         self._shells = {
-            True: self._shells_for(1.05 * discs.radii / smooth_gap, doomed),
-            False: self._shells_for(1.05 * discs.radii / rough_gap, doomed),
+            True: self._shells_for(lengths / smooth_gap, doomed),
+            False: self._shells_for(lengths / rough_gap, doomed),
         }
+        self._least_strata = discs.masses / (HEAVIEST_STRATUM * tau / 10)
         # What slips in between the rim's nodes is a cap: of height 2 if it is a jump, and of mean
         # height 0.4·a² if it is a kink that would climb to 2 within the ball's radius.
         load = CAP * discs.masses / (tau / 10)
@@ -51,20 +66,21 @@ class Ladder:
         shells = self._shells[smooth][disc]
         return self._rung(shells, self._kink_rims[disc]) if shells else None
 
-    def above(self, rung: Rung) -> Rung | None:
-        shells, rim = rung
-        if shells >= LAST_RETRY[self._d]:
-            return None
-        return self._rung(SHELLS[self._d][SHELLS[self._d].index(shells) + 1], rim)
+    def above(self, disc: int, rung: Rung) -> Rung | None:
+        """The rung to try after one that has failed."""
+        if not rung.sampled and rung.size < LAST_RETRY[self._d]:
+            return self._rung(SHELLS[self._d][SHELLS[self._d].index(rung.size) + 1], rung.rim)
+        least = rung.size + 1 if rung.sampled else self._least_strata[disc]
+        return next((Rung(True, strata, rung.rim) for strata in STRATA if strata >= least), None)
 
     def wider_rim(self, disc: int, rung: Rung) -> Rung | None:
         """The rung that confirms a function to be constant, as a sign's values may seem to be."""
         rim = self._jump_rims[disc]
-        return (rung[0], rim) if rim > rung[1] else None
+        return rung._replace(rim=rim) if rim > rung.rim else None
 
     @staticmethod
     def _rung(shells: int, rim: int) -> Rung:
-        return shells, max(rim, 2 * shells)
+        return Rung(False, shells, max(rim, 2 * shells))
 
     def _shells_for(self, fineness: Floats, skip_first: Bools) -> list[int]:
         """The fewest shells that leave no gap wider than 1/fineness of the radius, or 0."""

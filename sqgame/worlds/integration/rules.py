@@ -17,6 +17,8 @@ from ...geometry import Floats
 from ..polynomials import grid
 
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
+# A ball rule's error on a kink or a jump stays below this multiple of the misfit.
+ERROR_PER_MISFIT = 0.85
 # Higher fits would cost more than the values that they check.
 HIGHEST_FIT = {1: 47, 2: 17, 3: 13}
 LARGEST_BASIS = 2_500_000  # floats
@@ -61,6 +63,10 @@ class BallRule(Rule):
     rays: Floats  # (r, d): the directions in which a region's edge is sought
     stretch: Floats  # (r, m): from the edge's radii to their harmonic extension R at the nodes
     slope: Floats  # (r, m): from the radii to R + s·∂R/∂s, with s the distance from the centre
+
+    def error(self, values: Floats) -> Floats:
+        """A bound on the error of the weighted sums of (..., m, k) values: (..., k)."""
+        return ERROR_PER_MISFIT * self.misfit(values)
 
 
 def polynomials(points: Floats, degree: int) -> Floats:
@@ -108,7 +114,7 @@ def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
     while len(points) * math.comb(degree + d, d) > LARGEST_BASIS:
         degree -= 1
     basis = _orthonormal(points, weight, degree)
-    edge = _harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
+    edge = harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
     return BallRule(points, weight, basis, rim, *edge)
 
 
@@ -147,7 +153,7 @@ def _radial_rule(d: int, shells: int) -> tuple[Floats, Floats]:
     return np.sqrt(np.r_[0, inner, 1]), np.r_[1 - shares.sum() - last, shares, last]
 
 
-def _harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Floats]:
+def harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Floats]:
     """Rays, and the `stretch` and `slope` at the points, as sums of zonal harmonics."""
     d = points.shape[1]
     rays, shares = sphere_rule(d, order)

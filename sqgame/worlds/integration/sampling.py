@@ -8,11 +8,10 @@ import numpy as np
 from ...geometry import Floats
 from .cell_sums import Summer
 from .cells import Cells
+from .strata import DEVIATIONS, POINTS_PER_STRATUM
 
 # Strata along each axis: sampling a cell then costs about as much as halving it once more.
 STRATA = 7
-POINTS_PER_STRATUM = 4
-DEVIATIONS = 5
 # With fewer in all, the variance would itself be a guess.
 FEWEST_STRATA = 400
 # The variance over all cells is foretold from this many.
