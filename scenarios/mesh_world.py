@@ -153,7 +153,8 @@ class MeshWorld(World):
         up = np.cross(feet.tangents[:, 0], feet.tangents[:, 1])
         up *= np.sign(np.einsum("bi,bi->b", up, self._surface.jets(centres)[1]))[:, None]
         rays = np.repeat(up, m, axis=0)
-        starts = (centres[:, None] + offsets @ feet.tangents).reshape(-1, 3)
+        duals = np.linalg.solve(feet.tangents @ feet.tangents.mT, feet.tangents)
+        starts = (centres[:, None] + offsets @ duals).reshape(-1, 3)
         points, normals = self._surface.land(starts, rays)
         weights = self._density / np.einsum("mi,mi->m", rays, normals)
         return (points + self._centre).reshape(b, m, 3), weights.reshape(b, m)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import Ball, Floats, Ints
+from .bump_graph import bumped_graph
 from .bump_map import CURVATURE, SLOPE, BumpMap, bumped_regularity, dot
 from .bump_volume import added_volume
 from .world import DerivativeBounds, Feet, PatchPoints, World
@@ -111,7 +112,7 @@ class Bumped(World):
         feet = below
         if len(rows):
             feet = _copy(below)
-            _put(feet, rows, self._descend(points[rows], _take(below, rows)))
+            _put(feet, rows, self._descend(points[rows], below.take(rows)))
         if self.height < NEGLIGIBLE * self.reach:
             return feet
         far = np.flatnonzero(np.linalg.norm(points - feet.points, axis=1) > self.reach)
@@ -123,7 +124,7 @@ class Bumped(World):
         for centres in self.map.centres_near(targets, RIVALS):
             rivals = self._descend(targets, self.base.nearest(centres))
             gaps = np.linalg.norm(targets - [rivals.points, feet.points[rows]], axis=2)
-            _put(feet, rows[gaps[0] < gaps[1]], _take(rivals, gaps[0] < gaps[1]))
+            _put(feet, rows[gaps[0] < gaps[1]], rivals.take(gaps[0] < gaps[1]))
         return feet
 
     def _lift(self, below: Feet) -> tuple[Feet, Floats]:
@@ -159,7 +160,7 @@ class Bumped(World):
             better = gap <= least[live] + SETTLED * self.reach
             least[live[better]] = gap[better]
             landed = here._replace(points=here.points + settled[:, None] * pull)
-            _put(best, live[better], _take(landed, better))
+            _put(best, live[better], landed.take(better))
             if settled.all():
                 break
             stride = _stride(last_step, last_pull - pull)
@@ -172,45 +173,7 @@ class Bumped(World):
         return best
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        # Within 0.9 reaches, a point of the graph is less than 1.2 offsets from its foot.
-        spans = 1.2 * np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(axis=1, initial=0))
-        near, _ = self.map.touched(feet.points, spans)
-        if not len(near):
-            return self.base.graph(feet, offsets)
-        below, guesses = _copy(feet), offsets.copy()
-        lifted, _ = self.map.touched(feet.points)
-        if len(lifted):
-            _put(below, lifted, self.base.nearest(self.map.inverse(feet.points[lifted])))
-            _, frames = self.map.push(below.points[lifted], below.tangents[lifted])
-            guesses[lifted] @= np.linalg.inv(frames @ feet.tangents[lifted].mT)
-        points, weights = (part.copy() for part in self.base.graph(below, guesses))
-        wrong = np.zeros(weights.shape, dtype=bool)
-        rows, _ = self.map.touched(points[near].reshape(-1, self.n))
-        wrong[near[rows // weights.shape[1]], rows % weights.shape[1]] = True
-        wrong[lifted] = True
-        if wrong.any():
-            planes = _take(feet, np.nonzero(wrong)[0])
-            points[wrong], weights[wrong] = self._climb(planes, offsets[wrong], points[wrong])
-        return points, weights
-
-    def _climb(self, planes: Feet, offsets: Floats, guesses: Floats) -> tuple[Floats, Floats]:
-        """The graph at (m, d) offsets from m feet, by Newton from (m, n) points of the base."""
-        points, weights = np.empty_like(guesses), np.empty(len(guesses))
-        live = np.arange(len(guesses))
-        for _ in range(MOST_STEPS):
-            below = self.base.nearest(guesses)
-            images, frames = self.map.push(below.points, below.tangents)
-            shadow = frames @ planes.tangents.mT
-            miss = offsets[live] - _coordinates(planes.tangents, images - planes.points)
-            step = np.linalg.solve(shadow.mT, miss[..., None])[..., 0]
-            points[live] = images + _combination(step, frames)
-            weights[live] = below.density / np.abs(np.linalg.det(shadow))
-            going = dot(step, step) > (SETTLED * self.reach) ** 2
-            if not going.any():
-                break
-            guesses = (below.points + _combination(step, below.tangents))[going]
-            planes, live = _take(planes, going), live[going]
-        return points, weights
+        return bumped_graph(self.base, self.map, feet, offsets)
 
 
 def _check_arguments(base: World, centres: Floats, vectors: Floats, width: float) -> None:
@@ -241,10 +204,6 @@ def _combination(coordinates: Floats, frames: Floats) -> Floats:
 
 def _copy(feet: Feet) -> Feet:
     return Feet(*(part.copy() for part in feet))
-
-
-def _take(feet: Feet, rows: np.ndarray) -> Feet:
-    return Feet(*(part[rows] for part in feet))
 
 
 def _put(feet: Feet, rows: Ints, new: Feet) -> None:

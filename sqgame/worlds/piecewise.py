@@ -163,7 +163,7 @@ class Piecewise(World):
         weights *= self._scale
         if np.isnan(weights.sum()):
             ball, node = np.nonzero(np.isnan(weights))
-            again = super().graph(Feet(*(part[ball] for part in feet)), offsets[ball, node, None])
+            again = super().graph(feet.take(ball), offsets[ball, node, None])
             points[ball, node], weights[ball, node] = again[0][:, 0], again[1][:, 0]
         return points, weights
 

@@ -55,7 +55,9 @@ class Embedded(World):
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         below = Feet(self.lower(feet.points), _times(feet.tangents, self.frame.T), feet.density)
-        points, weights = self.local.graph(below, offsets)
+        # A bumped copy's foot may lie outside the span of the frame.
+        outside = feet.points - self.lift(below.points)
+        points, weights = self.local.graph(below, offsets + outside[:, None] @ feet.tangents.mT)
         return self.lift(points), weights
 
     @property

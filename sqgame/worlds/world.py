@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry import Ball, Floats, Ints
+from ..geometry import Ball, Bools, Floats, Ints
 
 # Newton's last step, in reaches. Points are then exact to rounding, and weights to about this.
 GRAPH_TOLERANCE = 1e-8
@@ -32,6 +32,9 @@ class Feet(NamedTuple):
     points: Floats  # (m, n)
     tangents: Floats  # (m, d, n): orthonormal rows
     density: Floats  # (m,): probability per unit of volume
+
+    def take(self, rows: Ints | Bools) -> "Feet":
+        return Feet(self.points[rows], self.tangents[rows], self.density[rows])
 
 
 class DerivativeBounds(NamedTuple):
@@ -90,6 +93,9 @@ class World(ABC):
 
         `offsets` (b, m, d) are tangent coordinates, no longer than 0.9 reaches. Returns the
         (b, m, n) points of M above them, and the (b, m) probability per unit of offset.
+
+        The feet may be off M, and their frames tilted and skewed, as those of a bumped copy are.
+        A point's offset is then still (point − foot) @ tangents.T.
         """
         b, m, d = offsets.shape
         goals = offsets.reshape(b * m, d)

@@ -101,11 +101,14 @@ def test_nearest_beyond_the_reach(ring, spots):
     assert ring.distance(ring.project(far)).max() < 1e-9
 
 
-def test_graph_agrees_with_repeated_projection(ring):
+@pytest.mark.parametrize("skew", [0, 0.03])
+def test_graph_agrees_with_repeated_projection(ring, skew):
     rng = np.random.default_rng(0)
     feet = ring.nearest(ring.sample(40, rng))
     feet.tangents[::2] = feet.tangents[::2, ::-1]
-    offsets = rng.uniform(-0.35, 0.35, (40, 9, 2)) * ring.reach
+    feet.tangents[:] += skew * rng.normal(size=feet.tangents.shape)
+    feet.points[:] += skew * ring.reach * rng.normal(size=feet.points.shape)
+    offsets = rng.uniform(-0.5, 0.5, (40, 9, 2)) * ring.reach
     for fast, plain in zip(
         ring.graph(feet, offsets), World.graph(ring, feet, offsets), strict=True
     ):

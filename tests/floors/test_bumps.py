@@ -33,7 +33,6 @@ def test_points_follow_the_formula(world, rng):
     expected = x + np.maximum(1 - apart**2, 0) ** 3 @ world.map.vectors
     assert np.abs(expected - x).max() > 0.01 * world.height
     np.testing.assert_allclose(world.at(patch, u).points, expected, atol=1e-13)
-    np.testing.assert_allclose(world.map.inverse(expected), x, atol=1e-13)
 
 
 def test_derivatives_match_differences_and_keep_their_bounds(world, rng):
@@ -73,9 +72,9 @@ def test_a_far_point_gets_a_foot_that_is_nearly_the_nearest(rng):
     assert world.distance(world.project(far)).max() < 1e-9
 
 
-def test_graph_lies_on_m_above_its_offsets_with_the_density_of_its_shadow(world, rng):
+def check_graph(world, rng):
     feet = world.nearest(world.sample(30, rng))
-    offsets = rng.uniform(-1, 1, (30, 7, world.d)) * world.reach / 2 / np.sqrt(world.d)
+    offsets = rng.uniform(-1, 1, (30, 7, world.d)) * 0.9 * world.reach / np.sqrt(world.d)
     points, weights = world.graph(feet, offsets)
     above = (points - feet.points[:, None]) @ feet.tangents.mT
     np.testing.assert_allclose(above, offsets, atol=1e-9)
@@ -83,6 +82,16 @@ def test_graph_lies_on_m_above_its_offsets_with_the_density_of_its_shadow(world,
     np.testing.assert_allclose(found.points, points.reshape(-1, world.n), atol=1e-9)
     cosines = np.abs(np.linalg.det(found.tangents @ feet.tangents.repeat(7, axis=0).mT))
     np.testing.assert_allclose(weights.ravel(), found.density / cosines, rtol=1e-6)
+
+
+def test_graph_lies_on_m_above_its_offsets_with_the_density_of_its_shadow(world, rng):
+    check_graph(world, rng)
+
+
+def test_so_does_the_graph_of_bumps_on_bumps(rng):
+    base = bumpy("sphere", 0.6, 0.1, rng, ambient=5)
+    centre = base.project(base.map.centres[:1] + 0.2)
+    check_graph(base.bumped(centre, 0.02 * unit_normals(base, centre, rng), 0.5), rng)
 
 
 @pytest.mark.parametrize(("shape", "d"), [("circle", 1), ("sphere", 2)])

@@ -98,7 +98,7 @@ def test_far_points_get_a_foot_as_near_as_a_dense_sample(world, rng, spread):
 def test_the_graph_lies_on_the_world_above_its_offsets(world, rng):
     feet = world.nearest(world.sample(40, rng))
     offsets = rng.standard_normal((40, 10, world.d))
-    offsets *= world.reach * rng.uniform(0, 0.5, (40, 10, 1)) / lengths(offsets)[..., None]
+    offsets *= world.reach * rng.uniform(0, 0.9, (40, 10, 1)) / lengths(offsets)[..., None]
     points, weights = world.graph(feet, offsets)
     assert np.abs((points - feet.points[:, None]) @ feet.tangents.mT - offsets).max() < 1e-10
     assert world.distance(points.reshape(-1, world.n)).max() < 1e-10

@@ -37,7 +37,7 @@ class Discs(NamedTuple):
         return Discs(centres, radii, feet, np.sqrt(np.maximum(flat, 0)))
 
     def take(self, rows: Ints) -> "Discs":
-        feet = Feet(*(part[rows] for part in self.feet))
+        feet = self.feet.take(rows)
         return Discs(self.centres[rows], self.radii[rows], feet, self.flat_radii[rows])
 
     @property
