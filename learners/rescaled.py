@@ -9,9 +9,16 @@ from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
 from .means import code_for
-from .polishing import polish
+from .polishing import Quadrics
 from .refitting import leverage, refit
-from .scales import WIDEST_BALL, balanced_radius, least_mass, radius_holding, step_length
+from .scales import (
+    LONGEST_STEP,
+    WIDEST_BALL,
+    balanced_radius,
+    least_mass,
+    radius_holding,
+    step_length,
+)
 from .tangents import PauliSensor, tangent
 from .walker import Walker
 from .walking import Net, Sites, counting_rounds, propagate
@@ -22,11 +29,18 @@ NARROWEST = 0.9
 WIDEST = 5
 """The greatest radius, in steps. If τ needs wider balls, ε is lost and a finer net is wasted."""
 
+STRIDE = 0.6
+"""In radii. Wide balls are visited only this far apart, and the net is filled in afterwards."""
+
 FEEDBACK = 0.65
+MOST_FEEDBACK = 0.9
 """Balls are widened until a fit's worst noise, at their edge, is this share of its clip height.
 
-The next fit can then clip this much lower. Nearer to 1, fits multiply and gain little.
+The next fit can then clip this much lower. Nearer to 1, a ball bears more τ, and fits multiply.
 """
+
+NARROWING = math.sqrt(0.65)
+"""From one of the start's balls to the next."""
 
 HEADROOM = 1.25
 """The first clip height over the bend of M that it must take in. The rest is the parent's error."""
@@ -45,8 +59,8 @@ MOST_REPEATS = 3
 Where M bends as much as its reach allows, the shortfalls would otherwise add up along the walk.
 """
 
-MOST_FITS = 8
-"""Of one vertex. Twice as many would bear about a tenth more τ."""
+LOWEST_CLIP = 0.05
+"""Refitting ends below this share of the first clip height, where most of a ball clips."""
 
 
 class Rescaled(Walker):
@@ -54,36 +68,46 @@ class Rescaled(Walker):
 
     A vertex inherits its parent's tangent and corrects it, so a ball need hold only a fixed
     multiple of τ. That gives ε ~ τ^(2/d), for about 2(d + 1)n queries a vertex and no solver.
+    A higher `feedback` bears more τ, and asks more queries where τ is large.
     """
 
+    def __init__(self, feedback: float = FEEDBACK) -> None:
+        if not STEEPEST_FALL <= feedback <= MOST_FEEDBACK:
+            raise ValueError(
+                f"feedback must be from {STEEPEST_FALL} to {MOST_FEEDBACK}, not {feedback!r}."
+            )
+        self.feedback = feedback
+
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
-        radius = fitting_radius(rules)
+        radius = fitting_radius(rules, self.feedback)
         step = max(step_length(rules), radius / WIDEST)
-        heights = np.array(clip_heights(rules, radius, step))
+        stride = max(step, min(STRIDE * radius, LONGEST_STEP * rules.reach))
+        heights = np.array(clip_heights(rules, radius, stride, self.feedback))
         settle = partial(_settle, rules=rules, radius=radius, heights=heights)
         rough, narrowing = yield from counting_rounds(_rough_site(rules, seed, radius, rng))
         first, settling = yield from counting_rounds(settle(rough))
         if not len(first.points):
             return None
-        net = yield from propagate(rules, first, settle, step)
-        return polish(net._replace(rounds=narrowing + settling + net.rounds), rules, radius, step)
+        net = yield from propagate(rules, first, settle, stride)
+        net = net._replace(rounds=narrowing + settling + net.rounds)
+        return (yield from Quadrics(net, rules, radius, stride).polished(step))
 
 
-def fitting_radius(rules: Rules) -> float:
+def fitting_radius(rules: Rules, feedback: float) -> float:
     """The h at which the walk is stable: of order √(ε·reach), until τ ~ ε^(d/2) widens it."""
-    stable = radius_holding(rules, _tolerance(rules) * _edge_factor(rules.d) / FEEDBACK)
+    stable = radius_holding(rules, _tolerance(rules) * _edge_factor(rules.d) / feedback)
     return min(max(NARROWEST * step_length(rules), stable), WIDEST_BALL * rules.reach)
 
 
-def clip_heights(rules: Rules, radius: float, step: float) -> list[float]:
+def clip_heights(rules: Rules, radius: float, stride: float, feedback: float) -> list[float]:
     """The clip height of each fit of a vertex in turn. Each covers the noise of the one before."""
     noise = _tolerance(rules) / least_mass(rules, radius)
-    feedback = noise * _edge_factor(rules.d)
-    heights = [_bend(rules, radius + step)]
+    at_edge = noise * _edge_factor(rules.d)
+    heights = [_bend(rules, radius + stride)]
     precise = NOISE_SHARE * rules.eps / noise
-    stable = INHERITED_SHARE * heights[0] / (feedback * (1 + step / radius))
-    while heights[-1] > min(precise, stable) and len(heights) < MOST_FITS:
-        heights.append(min(max(feedback, STEEPEST_FALL), FEEDBACK) * heights[-1])
+    stable = INHERITED_SHARE * heights[0] / (at_edge * (1 + stride / radius))
+    while heights[-1] > max(min(precise, stable), LOWEST_CLIP * heights[0]):
+        heights.append(min(max(at_edge, STEEPEST_FALL), feedback) * heights[-1])
     return heights
 
 
@@ -141,6 +165,6 @@ def _rough_site(
     plane = yield from tangent(seed, rules, wide, PauliSensor(rules.n, rules.d, rng))
     site = yield from fit(Sites(seed[None], plane[None]), wide, span=2)
     while len(site.points) and wide > radius:
-        wide = max(math.sqrt(FEEDBACK) * wide, radius)
+        wide = max(NARROWING * wide, radius)
         site = yield from fit(site, wide, span=1.7)
     return site

@@ -49,6 +49,28 @@ def test_rescaled_bears_a_tolerance_at_which_the_papers_learner_loses():
     assert sqgame.play("circle", learner="propagation", **keys).outcome == "loss"
 
 
+def test_rescaled_visits_wide_balls_sparsely_and_fills_in_a_closed_surface():
+    result = sqgame.play("sphere", learner="rescaled", adversary=CORNERS, eps=0.02, tau=2e-3)
+    assert (result.outcome, result.closed, result.betti) == ("win", True, [1, 0, 1])
+    # Each ball is fitted five times or more.
+    assert len(result.transcript) < 3 * result.vertices
+
+
+def test_more_feedback_bears_more_tau_for_more_queries():
+    keys = {"adversary": "packing", "eps": 4e-3, "tau": 6e-3}
+    default, pushed = (
+        sqgame.play("circle", learner=Rescaled(feedback), **keys) for feedback in (0.65, 0.8)
+    )
+    assert (default.outcome, pushed.outcome) == ("loss", "win")
+    assert pushed.queries > default.queries
+
+
+@pytest.mark.parametrize("feedback", [0.1, 1, float("nan")])
+def test_a_feedback_that_cannot_settle_is_refused(feedback):
+    with pytest.raises(ValueError, match=r"from 0\.4 to 0\.9"):
+        Rescaled(feedback)
+
+
 def test_rescaled_asks_the_fewest_queries_in_a_high_dimension():
     def queries(learner):
         return sqgame.play("circle", learner=learner, adversary="exact", ambient=64).queries

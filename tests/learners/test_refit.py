@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from learner_oracles import Round, drive, tilt
+from scipy.spatial import KDTree
 
 from sqgame.learners import project
-from sqgame.learners.polishing import polish
+from sqgame.learners.polishing import Quadrics
 from sqgame.learners.refitting import leverage, refit
 from sqgame.learners.scales import least_mass
 from sqgame.learners.walking import Net, Sites
@@ -56,12 +57,32 @@ def test_a_fit_is_far_less_noisy_than_a_projection_in_the_same_ball():
     assert world.distance(fitted) < world.distance(projected) / 4
 
 
-def test_polishing_undoes_the_bias_of_a_wide_ball():
-    world, radius, step = Round(1, 5), 0.3, 0.1
-    turns = np.linspace(0, 2 * np.pi, 126, endpoint=False)
+def biased_ring(world, radius, count):
+    """What exact fits in balls of this radius would find, at points evenly spaced on a circle."""
+    turns = np.linspace(0, 2 * np.pi, count, endpoint=False)
     bias = radius**2 / (6 * world.radius)
     circle = np.column_stack([np.cos(turns), np.sin(turns)]) @ world.axes
     points = world.centre + (world.radius - bias) * circle
-    net = Net(points, np.array([world.tangent(point) for point in points]), np.zeros(126, int))
-    polished = polish(net, world.rules(0.01), radius, step)
+    tangents = np.array([world.tangent(point) for point in points])
+    return Net(points, tangents, np.arange(count)), bias
+
+
+@pytest.mark.parametrize("count", [126, 63])
+def test_polishing_undoes_the_bias_of_a_wide_ball_and_fills_in_the_net(count):
+    world, radius, step = Round(1, 5), 0.3, 0.1
+    net, bias = biased_ring(world, radius, count)
+    quadrics = Quadrics(net, world.rules(0.01), radius, stride=step * 126 / count)
+    polished, rounds = drive(quadrics.polished(step), answer=None)
+    assert not rounds
     assert world.distance(polished.points).max() < bias / 6
+    gaps, _ = KDTree(polished.points).query(biased_ring(world, 0, 2000)[0].points)
+    assert gaps.max() < 0.76 * step
+    assert len(polished.points) == pytest.approx(126, abs=2)
+    assert (polished.rounds == KDTree(net.points).query(polished.points)[1]).mean() > 0.8
+
+
+def test_filling_in_stops_where_the_net_does():
+    world = Round(1, 5)
+    half = Net(*(part[:32] for part in biased_ring(world, 0.3, 63)[0]))
+    polished, _ = drive(Quadrics(half, world.rules(0.01), 0.3, 0.2).polished(0.1), answer=None)
+    assert KDTree(half.points).query(polished.points)[0].max() < 0.5
