@@ -80,8 +80,7 @@ class CheckedQuery:
     def _check_pointwise(self, points: Floats, values: Floats) -> None:
         self.probe = False
         # A few points in another order. The extremes matter to `x / x.max()`.
-        first = values[:, 0]
-        some = np.array(sorted({0, len(points) // 3, first.argmin(), first.argmax()}, reverse=True))
+        some = np.unique([0, len(points) // 3, values[:, 0].argmin(), values[:, 0].argmax()])[::-1]
         for part in (some[:1], some[1:]) if len(some) > 1 else (some,):
             if not np.abs(self.unjudged(points[part]) - values[part]).max() <= POINTWISE_SLACK:
                 raise self.foul(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from integration_cases import (
+    Asked,
     cap_height,
     mean,
     one,
@@ -14,6 +15,7 @@ from integration_cases import (
 )
 
 from sqgame import Ball, Box
+from sqgame.worlds.integration import means
 
 SPHERES = {1: "circle", 2: "sphere", 3: "three-sphere"}
 PROFILES = {
@@ -41,7 +43,7 @@ def check_zonal(d, profile, radius, smooth, tau, seed):
 
 
 @pytest.mark.parametrize("smooth", [True, False])
-@pytest.mark.parametrize("radius", [0.3, 1.0, 2.5, None])
+@pytest.mark.parametrize("radius", [0.3, 1.0, 1.8, 2.5, None])
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize(("d", "tau"), [(1, 1e-5), (2, 1e-4)])
 def test_circle_and_sphere(d, tau, profile, radius, smooth):
@@ -52,6 +54,7 @@ def test_circle_and_sphere(d, tau, profile, radius, smooth):
     ("profile", "radius", "tau"),
     [
         ("constant", 0.9, 1e-8),
+        ("constant", 1.8, 1e-6),
         ("constant", 2.0, 1e-5),
         ("smooth", 0.9, 2e-5),
         ("clipped", 0.5, 1e-5),
@@ -63,7 +66,31 @@ def test_three_sphere(profile, radius, tau):
     check_zonal(3, profile, radius, True, tau, seed=3)
 
 
-@pytest.mark.parametrize("radius", [1e-3, 0.3, 1.0, 2.5])
+@pytest.mark.parametrize(("radius", "taus"), [(0.3, 6), (0.3, 40), (1.8, 6)])
+@pytest.mark.parametrize("profile", ["clipped", "sign"])
+@pytest.mark.parametrize("d", SPHERES)
+def test_a_ball_that_holds_a_few_tau(d, profile, radius, taus):
+    mass = zonal_mean(np.ones_like, d, cap_height(Ball([2, 0], radius)))
+    check_zonal(d, profile, radius, radius > 1, mass / taus, seed=taus)
+
+
+@pytest.mark.parametrize(("d", "taus"), [(1, 30), (2, 5), (2, 30), (2, 300), (3, 30)])
+def test_no_place_of_a_concentric_kink_slips_past_the_error_estimate(d, taus):
+    world = scenario(SPHERES[d]).world
+    ball = Ball(2 * np.eye(world.n)[0], 0.4)
+    low = cap_height(ball)
+    scale, tau = (2 - low) / 3, zonal_mean(np.ones_like, d, low) / taus
+    middles = np.linspace(low, 2, 30)
+    ramps = [lambda t, middle=middle: np.clip((t - middle) / scale, -1, 1) for middle in middles]
+    asked = [Asked(lambda x, ramp=ramp: ramp(x[:, 0]), ball) for ramp in ramps]
+    truths = [
+        zonal_mean(ramp, d, low, breaks=[middle - scale, middle + scale])
+        for ramp, middle in zip(ramps, middles, strict=True)
+    ]
+    assert np.ravel(means([world], asked, tau)) == pytest.approx(truths, abs=tau / 10)
+
+
+@pytest.mark.parametrize("radius", [1e-3, 0.3, 1.0, 1.8, 2.5])
 @pytest.mark.parametrize("profile", ["constant", "smooth"])
 @pytest.mark.parametrize("d", [1, 2])
 def test_tight_tolerance(d, profile, radius):

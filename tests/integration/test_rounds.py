@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from bump_cases import bumpy, dense_rule
 from integration_cases import Asked, dense_ball_mean, mean, one, scenario
 
 import sqgame
@@ -45,6 +46,36 @@ def test_the_learners_own_queries_against_a_dense_rule(learner, name, ambient):
     for query, found in checked:
         truth = dense_ball_mean(world, query.fn, query.within, rays=48, steps=24)
         assert found == pytest.approx(truth, abs=case.rules.tau / 10)
+
+
+def test_a_learners_clipped_queries_at_its_largest_tau_against_a_dense_rule():
+    case = scenario("torus", eps=0.0156, tau=1e-3)
+    world = case.placed(0)
+    for query, found in islice(asks_of(Rescaled(), case.rules, world), 5, 200, 9):
+        truth = dense_ball_mean(world, query.fn, query.within, rays=96, steps=48)
+        assert found == pytest.approx(truth, abs=case.rules.tau / 10)
+
+
+@pytest.mark.parametrize("shape", ["trefoil", "torus"])
+def test_wide_balls_on_a_bumped_world_against_its_own_map(shape):
+    rng = np.random.default_rng(0)
+    world, tau = bumpy(shape, 0.8, 0.1, rng), 2e-4
+    points, weights = dense_rule(world, 1_000_000)
+    for centre in world.sample(4, rng) + rng.normal(size=(4, world.n)) * world.reach / 5:
+        ball = Ball(centre, 0.9 * world.reach)
+        asked = Asked(lambda x, c=centre: np.cos(x - c), ball, k=world.n)
+        inside = ball.contains(points)
+        truth = weights[inside] @ asked.fn(points[inside])
+        assert means([world], [asked], tau)[0][0] == pytest.approx(truth, abs=tau / 10)
+        assert asked.points < 1000
+
+
+def test_a_steep_ramp_in_a_ball_of_a_few_tau_is_sampled_in_one_go():
+    ball = Ball([0, 0, 2], 0.5)
+    asked, mass = Asked(lambda x: np.clip(9 * x[:, 0] - 3 * x[:, 1], -1, 1), ball), 1 / 64
+    found = means([scenario("sphere").world], [asked], mass / 10)[0][0, 0]
+    assert abs(found) < mass / 100
+    assert 2000 < asked.points < 3000
 
 
 def mixed_round():

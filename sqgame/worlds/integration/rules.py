@@ -19,6 +19,10 @@ from ..polynomials import grid
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # A ball rule's error on a kink or a jump stays below this multiple of the misfit.
 ERROR_PER_MISFIT = 0.85
+# The same for one that is concentric with the shells, and the last terms of its radial series.
+ERROR_PER_RADIAL_TAIL = 1.5
+# With fewer spheres the tail would hold s⁴, which curvature puts into every smooth query.
+FEWEST_SPHERES = 4
 # Higher fits would cost more than the values that they check.
 HIGHEST_FIT = {1: 47, 2: 17, 3: 13}
 LARGEST_BASIS = 2_500_000  # floats
@@ -59,14 +63,20 @@ class Rule:
 class BallRule(Rule):
     """Shells about the centre. The last `len(rim)` nodes lie on the unit sphere."""
 
+    tail: Floats  # (j, m): from values to the last terms of their shell means' series
     rim: Floats  # (e,): the weights of those nodes as a rule on the sphere
     rays: Floats  # (r, d): the directions in which a region's edge is sought
     stretch: Floats  # (r, m): from the edge's radii to their harmonic extension R at the nodes
     slope: Floats  # (r, m): from the radii to R + s·∂R/∂s, with s the distance from the centre
 
     def error(self, values: Floats) -> Floats:
-        """A bound on the error of the weighted sums of (..., m, k) values: (..., k)."""
-        return ERROR_PER_MISFIT * self.misfit(values)
+        """A bound on the error of the weighted sums of (..., m, k) values: (..., k).
+
+        The fit leaves a function of the radius a single term, which a kink can cancel by chance.
+        """
+        tail = self.tail @ values
+        radial = np.sqrt(np.einsum("...jk,...jk->...k", tail, tail))
+        return np.maximum(ERROR_PER_MISFIT * self.misfit(values), ERROR_PER_RADIAL_TAIL * radial)
 
 
 def polynomials(points: Floats, degree: int) -> Floats:
@@ -99,12 +109,13 @@ def high_cube_rule(d: int) -> Rule:
 def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
     """The centre and `shells` spheres at Lobatto's radii, exact to degree 2·shells + 1 or more.
 
-    A kink or a jump enters a ball through its rim, so that sphere may have a higher order.
+    A kink or a jump enters a ball through its rim, so that sphere may have a higher order. The
+    coarsest rule has one more sphere, which raises no degree.
     """
-    radii, shares = _radial_rule(d, shells)
+    radii, shares = _radial_rule(d, max(shells, FEWEST_SPHERES))
     nodes, weights = [np.zeros((1, d))], [shares[:1]]
-    for shell in range(1, shells + 1):
-        order = rim_order if shell == shells else _shell_order(shells, radii[shell])
+    for shell in range(1, len(radii)):
+        order = rim_order if radii[shell] == 1 else _shell_order(shells, radii[shell])
         directions, rim = sphere_rule(d, order, turn=shell % 2 / 2)
         nodes.append(radii[shell] * directions)
         weights.append(shares[shell] * rim)
@@ -115,13 +126,14 @@ def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
         degree -= 1
     basis = _orthonormal(points, weight, degree)
     edge = harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
-    return BallRule(points, weight, basis, rim, *edge)
+    tail = np.repeat(_radial_tail(radii, shares), list(map(len, nodes)), axis=1) * weight
+    return BallRule(points, weight, basis, tail, rim, *edge)
 
 
 @cache
 def widest_gap(d: int, shells: int) -> float:
     """No point of the unit ball is farther than this from a node of the ball rule."""
-    radii, _ = _radial_rule(d, shells)
+    radii, _ = _radial_rule(d, max(shells, FEWEST_SPHERES))
     around = np.array([radius * np.pi / _shell_order(shells, radius) for radius in radii[1:]])
     return float(np.sqrt(np.diff(radii) ** 2 + (d - 1) * around**2).max() / 2)
 
@@ -151,6 +163,13 @@ def _radial_rule(d: int, shells: int) -> tuple[Floats, Floats]:
     shares = shares * (d / 2) / (inner * (1 - inner))
     last = d / (d + 2) - shares @ inner
     return np.sqrt(np.r_[0, inner, 1]), np.r_[1 - shares.sum() - last, shares, last]
+
+
+def _radial_tail(radii: Floats, shares: Floats) -> Floats:
+    """The last few of the polynomials in s² that are orthonormal on the shells, at their radii."""
+    shells = len(radii) - 1
+    series = _orthonormal(2 * radii[:, None] ** 2 - 1, shares, shells).T / np.sqrt(shares)
+    return series[-(2 + shells // 5) :]
 
 
 def harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Floats]:

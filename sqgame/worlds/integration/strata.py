@@ -40,7 +40,8 @@ def sampled_ball_rule(d: int, strata: int, rim_order: int) -> BallRule:
     nodes = np.concatenate([inner, directions])
     weights = np.r_[np.full(len(inner), 1 / len(inner)), np.zeros(len(rim))]
     edge = harmonic_extension(nodes, min(rim_order, HIGHEST_EDGE[d]))
-    return SampledBallRule(nodes, weights, np.empty((len(nodes), 0)), rim, *edge)
+    no_fit = np.empty((len(nodes), 0))
+    return SampledBallRule(nodes, weights, no_fit, no_fit.T, rim, *edge)
 
 
 def _into_ball(u: Floats) -> Floats:
