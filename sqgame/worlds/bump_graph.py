@@ -7,18 +7,27 @@ shadow on the plane. So each node has one unknown, s, and needs no nearest point
 import numpy as np
 
 from ..geometry import Floats, Ints
-from .bump_map import BumpMap, dot
+from .bump_map import SLOPE, BumpMap, dot
 from .world import GRAPH_TOLERANCE, Feet, World
 
 NUDGE = 1e-5
 """In reaches. A central difference over this length has ten digits."""
 
-MOST_STEPS = 40
-"""Two are usual. Bumps that nearly fold M take more."""
+MOST_STEPS = 12
+"""Two are usual."""
+
+
+def is_gentle(base: World, height: float, width: float, offsets: Floats) -> bool:
+    """Whether the base is still a graph wherever such bumps may drift the (b, m, d) offsets.
+
+    The slope counts twice, which leaves Newton's method a contraction too.
+    """
+    longest = np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(initial=0))
+    return bool((longest + height) / base.reach + 2 * SLOPE * height / width < 1)
 
 
 def bumped_graph(base: World, bumps: BumpMap, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-    """As `World.graph`, for the image of `base` under `bumps`."""
+    """As `World.graph`, for the image of `base` under `bumps` that are gentle."""
     points, weights = base.graph(feet, offsets)
     nodes, found = bumps.touched(points.reshape(-1, base.n))
     owners = np.full(weights.shape, -1)

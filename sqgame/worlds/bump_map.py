@@ -19,6 +19,9 @@ SLOPE = 1.718
 CURVATURE = 6.0
 """The largest second derivative of (1 − |x|²)³, reached at its top."""
 
+INVERSE_STEPS = 60
+"""Newton inverts Φ in three or four steps. This bounds the loop when a slope is close to 1."""
+
 
 class Regularity(NamedTuple):
     """What the model asks about a world, under the names that `World` uses."""
@@ -118,3 +121,18 @@ class BumpMap:
             np.einsum("mdn,mn->md", frames[rows], gradient)[..., None] * vectors[:, None]
         )
         return points, frames
+
+    def inverse(self, points: Floats) -> Floats:
+        """The (m, n) points that Φ sends to these."""
+        rows, bumps = self.touched(points)
+        targets, vectors = points[rows], self.vectors[bumps]
+        share = np.zeros(len(rows))
+        for _ in range(INVERSE_STEPS):
+            found, gradient = self.profile(targets - share[:, None] * vectors, bumps)
+            step = (found - share) / (1 + dot(gradient, vectors))
+            share += step
+            if np.abs(step).max(initial=0.0) < 1e-8:  # the next step would be its square
+                break
+        sources = points.copy()
+        sources[rows] -= share[:, None] * vectors
+        return sources

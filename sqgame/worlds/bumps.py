@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import Ball, Floats, Ints
-from .bump_graph import bumped_graph
+from .bump_graph import bumped_graph, is_gentle
 from .bump_map import CURVATURE, SLOPE, BumpMap, bumped_regularity, dot
 from .bump_volume import added_volume
 from .world import DerivativeBounds, Feet, PatchPoints, World
@@ -24,6 +24,9 @@ MOST_STEPS = 40
 
 LONGEST_STRIDE = 16.0
 """The most by which a secant may stretch a step, reached at 15/16 of the way to a focal point."""
+
+TALL = 0.25
+"""In reaches of the base. A taller bump can carry a point nearer to another part of the base."""
 
 NEGLIGIBLE = 5e-3
 RIVALS = 3
@@ -106,9 +109,10 @@ class Bumped(World):
         return DerivativeBounds(first, second)
 
     def nearest(self, points: Floats) -> Feet:
-        below = self.base.nearest(points)
+        tall = self.height > TALL * self.base.reach
+        below = self.base.nearest(self.map.inverse(points) if tall else points)
         # A foot outside the bumps is still on M with the same normals, so it is still the foot.
-        rows, _ = self.map.touched(below.points)
+        rows = np.arange(len(points)) if tall else self.map.touched(below.points)[0]
         feet = below
         if len(rows):
             feet = _copy(below)
@@ -173,7 +177,9 @@ class Bumped(World):
         return best
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        return bumped_graph(self.base, self.map, feet, offsets)
+        if is_gentle(self.base, self.height, self.map.width, offsets):
+            return bumped_graph(self.base, self.map, feet, offsets)
+        return super().graph(feet, offsets)
 
 
 def _check_arguments(base: World, centres: Floats, vectors: Floats, width: float) -> None:

@@ -12,7 +12,7 @@ from ..geometry import Ball, Bools, Floats, Ints
 
 # Newton's last step, in reaches. Points are then exact to rounding, and weights to about this.
 GRAPH_TOLERANCE = 1e-8
-# Newton needs five steps from half the reach. More help only where rounding hides the tolerance.
+# Newton needs about five steps. More help only near 0.9 reaches, or where rounding hides the end.
 GRAPH_STEPS = 12
 # Draws tried at once, which bounds the memory that their Jacobians take.
 SAMPLE_BATCH = 1 << 15

@@ -33,6 +33,7 @@ def test_points_follow_the_formula(world, rng):
     expected = x + np.maximum(1 - apart**2, 0) ** 3 @ world.map.vectors
     assert np.abs(expected - x).max() > 0.01 * world.height
     np.testing.assert_allclose(world.at(patch, u).points, expected, atol=1e-13)
+    np.testing.assert_allclose(world.map.inverse(expected), x, atol=1e-13)
 
 
 def test_derivatives_match_differences_and_keep_their_bounds(world, rng):
@@ -72,8 +73,8 @@ def test_a_far_point_gets_a_foot_that_is_nearly_the_nearest(rng):
     assert world.distance(world.project(far)).max() < 1e-9
 
 
-def check_graph(world, rng):
-    feet = world.nearest(world.sample(30, rng))
+def check_graph(world, points, rng):
+    feet = world.nearest(points)
     offsets = rng.uniform(-1, 1, (30, 7, world.d)) * 0.9 * world.reach / np.sqrt(world.d)
     points, weights = world.graph(feet, offsets)
     above = (points - feet.points[:, None]) @ feet.tangents.mT
@@ -85,13 +86,25 @@ def check_graph(world, rng):
 
 
 def test_graph_lies_on_m_above_its_offsets_with_the_density_of_its_shadow(world, rng):
-    check_graph(world, rng)
+    check_graph(world, world.sample(30, rng), rng)
+
+
+@pytest.mark.parametrize(("width", "height"), [(60, 3), (60, -5), (20, 2)])
+def test_a_bump_as_high_as_the_reach_has_its_feet_and_its_graph(width, height, rng):
+    base = placed("circle")
+    centre = base.sample(1, rng)
+    outward = outward_normal(base, centre[0], base.sample(1, rng)[0])
+    world = base.bumped(centre, height * outward, width)
+    points = world.sample(30, rng)
+    assert world.distance(points).max() < 1e-9
+    check_graph(world, points, rng)
 
 
 def test_so_does_the_graph_of_bumps_on_bumps(rng):
     base = bumpy("sphere", 0.6, 0.1, rng, ambient=5)
     centre = base.project(base.map.centres[:1] + 0.2)
-    check_graph(base.bumped(centre, 0.02 * unit_normals(base, centre, rng), 0.5), rng)
+    world = base.bumped(centre, 0.01 * unit_normals(base, centre, rng), 0.5)
+    check_graph(world, around(world, centre[0], 0.3, 30, rng), rng)
 
 
 @pytest.mark.parametrize(("shape", "d"), [("circle", 1), ("sphere", 2)])
