@@ -97,6 +97,18 @@ def test_tight_tolerance(d, profile, radius):
     check_zonal(d, profile, radius, True, 1e-9, seed=d)
 
 
+@pytest.mark.parametrize("smooth", [True, False])
+@pytest.mark.parametrize(("radius", "tau"), [(0.4, 3e-5), (1.05, 7e-4)])
+def test_an_indicator_whose_region_is_padded_by_a_thousandth(radius, tau, smooth):
+    ball = Ball([2, 0, 0], 1.001 * radius)
+
+    def inside(x):
+        return 1.0 * (np.linalg.norm(x - ball.centre, axis=1) < radius)
+
+    found = mean(scenario("sphere").world, inside, ball, tau=tau / 2, smooth=smooth)
+    assert found == pytest.approx(radius**2 / 16, abs=tau / 20)
+
+
 def test_a_jump_along_the_grid_of_cells():
     found = mean(scenario("sphere").world, lambda x: np.sign(x[:, 2] - 0.3), tau=1e-5)
     assert found == pytest.approx(-0.15, abs=1e-6)

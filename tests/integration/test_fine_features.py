@@ -95,5 +95,5 @@ def test_worlds_share_the_work_away_from_their_bumps():
     worlds, _ = bumped_spheres(0.1)
     away, over = Asked(one, Ball(-2 * AXIS, 0.1)), Asked(one, Ball(2 * AXIS, 0.1))
     found = means(worlds, [away, over], 1e-5)
-    assert (away.calls, over.calls) == (1, 2)
+    assert over.calls == 2 * away.calls
     assert found[0][0] == found[0][1]

@@ -39,8 +39,8 @@ def region_mean(world: World, integrand: Integrand, mass: float, tau: float) -> 
     return _to_the_end(Refinement(summer, cells, tolerance), last_error=math.inf)
 
 
-def small_ball_mean(world: World, integrand: Integrand, ball: Ball, tau: float) -> Floats:
-    """The same over a small ball that meets M, where the ball's own rules have failed."""
+def shallow_ball_mean(world: World, integrand: Integrand, ball: Ball, tau: float) -> Floats:
+    """The same over a shallow ball that meets M, where the ball's own rules have failed."""
     meter, chart = Meter(integrand, world.n), PolarChart(world, ball, tau / 10)
     side = _first_side(world, integrand.smooth, chart.mass, tau)
     meter.require((CUBE_TICKS * _extent(world, chart.mass) / side) ** world.d)

@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 
 def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    """The means that the rules settle, by index. Every region `is_disc`."""
+    """The means that the rules settle, by index. Every region is a small ball."""
     discs = Discs.of(world, [cast(Ball, group.region) for group in groups])
     ladder = Ladder(world, discs, tau)
     found: dict[int, Floats] = {}
@@ -49,11 +49,11 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
                 waiting[rung].append(Task(disc, index, integrand))
     while waiting:
         tasks = sorted(waiting.pop(rung := min(waiting)))
-        for task, means, constant in _attempt(world, discs, tasks, rung.rule(world.d), tau / 10):
+        for task, means, constant in _attempt(world, discs, tasks, rung, tau / 10):
             if means is None:
                 higher = ladder.above(task.disc, rung)
             else:
-                higher = ladder.wider_rim(task.disc, rung) if constant else None
+                higher = ladder.confirming(task.disc, rung) if constant else None
             if higher:
                 waiting[higher].append(task)
             elif means is not None:
@@ -62,13 +62,14 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
 
 
 def _attempt(
-    world: World, discs: Discs, tasks: list[Task], rule: BallRule, tolerance: float
+    world: World, discs: Discs, tasks: list[Task], rung: Rung, tolerance: float
 ) -> Iterator[Outcome]:
-    """Try one rule on tasks that are in the order of their discs."""
+    """Try one rung on tasks that are in the order of their discs."""
+    rule = rung.rule(world.d)
     used, rows = np.unique([task.disc for task in tasks], return_inverse=True)
     step = max(1, CHUNK // (8 * len(rule.nodes) * world.n))
     for first in range(0, len(used), step):
-        nodes = lay_rule(world, discs.take(used[first : first + step]), rule, tolerance)
+        nodes = lay_rule(world, discs.take(used[first : first + step]), rule, tolerance, rung.tight)
         start, stop = np.searchsorted(rows, [first, first + step])
         usable = (nodes.error < tolerance).tolist()
         by_width: defaultdict[int, list[Gathered]] = defaultdict(list)

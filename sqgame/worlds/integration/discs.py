@@ -13,7 +13,7 @@ from ..world import Feet, World
 from .rules import BALL_VOLUME, BallRule
 
 # In reaches. The graph grows steep beyond, and the edge slow to find.
-WIDEST_DISC = 0.9
+WIDEST = 0.9
 # Each step towards the edge gains a digit or more.
 EDGE_STEPS = 12
 # Lengths are capped here, where their squares still fit a float.
@@ -56,13 +56,13 @@ class Nodes(NamedTuple):
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
 
 
-def is_disc(world: World, region: Region | None) -> bool:
-    """Whether a rule may be laid on the region. `lay_rule` reports an edge that it has missed."""
-    return isinstance(region, Ball) and region.radius <= WIDEST_DISC * world.reach
-
-
 def is_small(world: World, region: Region | None) -> bool:
-    """Whether the region is a disc so flat that `edge_radii` needs no check."""
+    """Whether a rule may be laid on the region. `lay_rule` reports an edge that it has missed."""
+    return isinstance(region, Ball) and region.radius <= WIDEST * world.reach
+
+
+def is_shallow(world: World, region: Region | None) -> bool:
+    """Whether the region is a ball so small that `edge_radii` needs no check."""
     return isinstance(region, Ball) and region.radius <= world.reach / 2
 
 
@@ -76,22 +76,22 @@ def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
     return centres.clip(-FAR, FAR), np.minimum(radii, 1e3 * FAR)
 
 
-def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float) -> Nodes:
+def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight: bool) -> Nodes:
     """Stretch the rule over each disc, with its rim just inside the ball's edge.
 
     The strip between rim and edge is added to the rim's weights, which is right to first order.
+    If the rim is `tight`, the error allows for any jump in that strip.
     """
     share, doubt = (tolerance / discs.masses)[:, None], _doubt(world, discs)
-    # On a curve any jump may lie in the strip, so that must hold next to nothing.
-    inset = share / 8 if world.d == 1 else np.minimum(np.sqrt(share), share / doubt) / 10
+    inset = share / (8 * world.d) if tight else np.minimum(np.sqrt(share), share / doubt) / 10
     inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii[:, None])
     inset = np.minimum(inset, 0.1)
     radii = edge_radii(world, discs, rule.rays, inset) * (1 - inset)
-    nodes, overshoot = _stretched(world, discs, rule, radii)
+    nodes, overshoot = _stretched(world, discs, rule, radii, tight)
     if (rows := np.flatnonzero(overshoot > 0)).size:
         radii = radii[rows] * (1 - inset[rows] - 1.5 * overshoot[rows, None])
         for whole, part in zip(
-            nodes, _stretched(world, discs.take(rows), rule, radii)[0], strict=True
+            nodes, _stretched(world, discs.take(rows), rule, radii, tight)[0], strict=True
         ):
             whole[rows] = part
     return nodes
@@ -119,7 +119,9 @@ def _doubt(world: World, discs: Discs) -> Floats:
     return (gentle * steepness(world, discs) ** 2)[:, None]
 
 
-def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tuple[Nodes, Floats]:
+def _stretched(
+    world: World, discs: Discs, rule: BallRule, radii: Floats, tight: bool
+) -> tuple[Nodes, Floats]:
     """The nodes under z ↦ z·R(z), and by what share each disc's rim passes the edge."""
     d, rim = world.d, slice(-len(rule.rim), None)
     stretch = np.minimum(radii @ rule.stretch, discs.radii[:, None])
@@ -130,7 +132,7 @@ def _stretched(world: World, discs: Discs, rule: BallRule, radii: Floats) -> tup
     weights = density * rule.weights
     weights[:, rim] += cone * (factor**d - 1)
     gap = np.abs(factor - 1)
-    error = d * (cone * gap * (4 * gap + _doubt(world, discs))).sum(axis=1)
+    error = d * (cone * gap * (4 * gap + _doubt(world, discs) + 2 * tight)).sum(axis=1)
     away = points - discs.centres[:, None]
     inside = _dot(away, away).max(axis=1) < discs.radii**2 * (1 - 1e-14)
     error[~inside] = np.inf

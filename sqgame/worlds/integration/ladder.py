@@ -35,6 +35,7 @@ class Rung(NamedTuple):
     sampled: bool
     size: int  # shells, or strata
     rim: int  # the order of the rim
+    tight: bool  # whether the strip outside the rim must be too light to hide a jump
 
     def rule(self, d: int) -> BallRule:
         return (sampled_ball_rule if self.sampled else ball_rule)(d, self.size, self.rim)
@@ -64,23 +65,26 @@ class Ladder:
     def first(self, disc: int, smooth: bool) -> Rung | None:
         """None if no rule is fine enough."""
         shells = self._shells[smooth][disc]
-        return self._rung(shells, self._kink_rims[disc]) if shells else None
+        # On a curve every jump runs along the edge.
+        tight = not smooth or self._d == 1
+        return self._rung(shells, self._kink_rims[disc], tight) if shells else None
 
     def above(self, disc: int, rung: Rung) -> Rung | None:
         """The rung to try after one that has failed."""
         if not rung.sampled and rung.size < LAST_RETRY[self._d]:
-            return self._rung(SHELLS[self._d][SHELLS[self._d].index(rung.size) + 1], rung.rim)
+            shells = SHELLS[self._d][SHELLS[self._d].index(rung.size) + 1]
+            return self._rung(shells, rung.rim, rung.tight)
         least = rung.size + 1 if rung.sampled else self._least_strata[disc]
-        return next((Rung(True, strata, rung.rim) for strata in STRATA if strata >= least), None)
+        return next((rung._replace(sampled=True, size=s) for s in STRATA if s >= least), None)
 
-    def wider_rim(self, disc: int, rung: Rung) -> Rung | None:
+    def confirming(self, disc: int, rung: Rung) -> Rung | None:
         """The rung that confirms a function to be constant, as a sign's values may seem to be."""
-        rim = self._jump_rims[disc]
-        return rung._replace(rim=rim) if rim > rung.rim else None
+        wanted = rung._replace(rim=max(rung.rim, self._jump_rims[disc]), tight=True)
+        return None if wanted == rung else wanted
 
     @staticmethod
-    def _rung(shells: int, rim: int) -> Rung:
-        return Rung(False, shells, max(rim, 2 * shells))
+    def _rung(shells: int, rim: int, tight: bool) -> Rung:
+        return Rung(False, shells, max(rim, 2 * shells), tight)
 
     def _shells_for(self, fineness: Floats, skip_first: Bools) -> list[int]:
         """The fewest shells that leave no gap wider than 1/fineness of the radius, or 0."""

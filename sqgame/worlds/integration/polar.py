@@ -1,4 +1,4 @@
-"""A small ball's share of M in polar coordinates, so that no cell is cut by the ball's edge."""
+"""A shallow ball's share of M in polar coordinates, so that no cell is cut by the ball's edge."""
 
 import numpy as np
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...geometry import Ball, Floats, Region
 from ..world import World
-from .adaptive import region_mean, small_ball_mean
-from .discs import is_small
+from .adaptive import region_mean, shallow_ball_mean
+from .discs import is_shallow
 from .integrand import Group, Integrand, Meter, WorkLimit
 from .masses import Survey, certainly_missing, survey
 
@@ -23,7 +23,7 @@ def remaining_means(world: World, groups: list[Group], tau: float) -> dict[int, 
     large = {
         row: region
         for row, (region, _) in enumerate(groups)
-        if region and not is_small(world, region)
+        if region and not is_shallow(world, region)
     }
     missing: set[int] = set()
     if len(large) >= WORTH_SCREENING:
@@ -42,15 +42,15 @@ def _group_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
     region, members = group
     found: dict[int, Floats] = {}
     index, mass = next(iter(members)), 1.0
-    small = region if isinstance(region, Ball) and is_small(world, region) else None
+    shallow = region if isinstance(region, Ball) and is_shallow(world, region) else None
     try:
-        if region and not small:
+        if region and not shallow:
             tolerance = _mass_tolerance(world, region, members, tau / 10)
             surveyed = survey(world, region, tolerance)
             found, mass = _settled_by_mass(world, surveyed, members, tolerance), surveyed.mass
         for index, integrand in members.items():
-            if small:
-                found[index] = small_ball_mean(world, integrand, small, tau)
+            if shallow:
+                found[index] = shallow_ball_mean(world, integrand, shallow, tau)
             elif index not in found:
                 found[index] = region_mean(world, integrand, mass, tau)
     except WorkLimit:

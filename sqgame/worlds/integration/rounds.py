@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry import Ball, Bools, Floats, Region
 from ..world import World
 from .balls import ball_means
-from .discs import centres_and_radii, is_disc
+from .discs import centres_and_radii, is_small
 from .features import features_of
 from .integrand import Group, Integrand
 
@@ -33,8 +33,8 @@ def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) 
 
 
 def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    discs = [group for group in groups if is_disc(world, group.region)]
-    found = ball_means(world, discs, tau) if discs else {}
+    small = [group for group in groups if is_small(world, group.region)]
+    found = ball_means(world, small, tau) if small else {}
     left = [
         Group(region, {index: member for index, member in members.items() if index not in found})
         for region, members in groups
