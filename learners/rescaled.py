@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from numbers import Real
 
 import numpy as np
 
@@ -39,8 +40,8 @@ MOST_FEEDBACK = 0.9
 The next fit can then clip this much lower. Nearer to 1, a ball bears more τ, and fits multiply.
 """
 
-NARROWING = math.sqrt(0.65)
-"""From one of the start's balls to the next."""
+NARROWING = math.sqrt(FEEDBACK)
+"""From one of the start's balls to the next. Its clip height then falls as a vertex's does."""
 
 HEADROOM = 1.25
 """The first clip height over the bend of M that it must take in. The rest is the parent's error."""
@@ -72,7 +73,7 @@ class Rescaled(Walker):
     """
 
     def __init__(self, feedback: float = FEEDBACK) -> None:
-        if not STEEPEST_FALL <= feedback <= MOST_FEEDBACK:
+        if not (isinstance(feedback, Real) and STEEPEST_FALL <= feedback <= MOST_FEEDBACK):
             raise ValueError(
                 f"feedback must be from {STEEPEST_FALL} to {MOST_FEEDBACK}, not {feedback!r}."
             )

@@ -75,7 +75,7 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
     try:
         copy = replace(agent, origin=Parcel(made)).fresh()
     except Exception as error:
-        raise BadInput(f"Cannot make the {role} {agent.name}: {error}.") from None
+        raise BadInput(f"Cannot make the {role} {agent.name}: {str(error).rstrip('.')}.") from None
     plain = all(isinstance(one, str | int | float | None) for one in vars(copy).values())
     return replace(
         agent,

@@ -49,6 +49,7 @@ class Frontier:
             lines += [_line(point) for point in self.points if point["learner"] == learner]
         paper, lower_bound = self.rates.values()
         lines += ["", f"The paper's exponent is {paper:g}, and its lower bound's {lower_bound:g}."]
+        lines.append("Both are limits as ε → 0, so a fit at finite ε may lie on either side.")
         return "\n".join(lines)
 
     def _fit(self, learner: str) -> str:
