@@ -77,7 +77,7 @@ class Rescaled(Walker):
             raise ValueError(
                 f"feedback must be from {STEEPEST_FALL} to {MOST_FEEDBACK}, not {feedback!r}."
             )
-        self.feedback = feedback
+        self.feedback: float = feedback
 
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
         radius = fitting_radius(rules, self.feedback)
