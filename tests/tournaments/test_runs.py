@@ -160,8 +160,9 @@ def test_an_extended_tournament_plays_only_what_is_new(warm, tmp_path, no_report
 
 
 RUN = """
-import sys, sqgame
+import signal, sys, sqgame
 from sqgame.tournaments import runs
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 runs._report = lambda folder: None
 sqgame.tournament(sys.argv[1], out=sys.argv[2], jobs=1)
 """
