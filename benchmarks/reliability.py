@@ -51,6 +51,14 @@ def suites():
                 {"shape": "sphere", "eps": 3e-3, "tau": 1e-5},
             ],
         ),
+        "rescaled-limit": (
+            ["rescaled"],
+            STRICT,
+            [
+                {"shape": "circle", "eps": 1e-5, "tau": 2.1e-4},
+                {"shape": "sphere", "eps": 3e-3, "tau": 2.4e-4},
+            ],
+        ),
         "rescaled": (["rescaled"], STRICT, SHAPES),
         "rescaled-search": (["rescaled"], STRICT, with_keys(SHAPES, model="bounding-ball")),
         "rescaled-uneven": (["rescaled"], STRICT, with_keys(SHAPES, density=3)),
