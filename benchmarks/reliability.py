@@ -24,6 +24,7 @@ CURVE_FILES = [
     {"shape": str(DATA / "IMS.csv"), "columns": "1,2", "ambient": 16},
 ]
 MESH_FILES = [str(DATA / name) for name in ("ellipe0.003.off", "torus.STL", "eight.off")]
+SLOW_MESH = str(DATA / "bob_tri.obj")
 
 
 def suites():
@@ -62,7 +63,7 @@ def suites():
         "rescaled": (["rescaled"], STRICT, SHAPES),
         "rescaled-search": (["rescaled"], STRICT, with_keys(SHAPES, model="bounding-ball")),
         "rescaled-uneven": (["rescaled"], STRICT, with_keys(SHAPES, density=3)),
-        "rescaled-files": (["rescaled"], STRICT, CURVE_FILES + MESH_FILES),
+        "rescaled-files": (["rescaled"], STRICT, [*CURVE_FILES, *MESH_FILES, SLOW_MESH]),
     }
 
 
