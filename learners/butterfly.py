@@ -1,11 +1,10 @@
 """The fast Walsh–Hadamard transform that Kashin frames and Pauli measurements share."""
 
-from numba import njit
-
 from sqgame.geometry import Floats
+from sqgame.geometry.compiling import compiled
 
 
-@njit(cache=True)
+@compiled
 def butterflies(values: Floats, spare: Floats, stages: int) -> tuple[Floats, Floats]:
     """Replace neighbours by their sum (first half) and difference (second half), `stages` times.
 
@@ -23,7 +22,7 @@ def butterflies(values: Floats, spare: Floats, stages: int) -> tuple[Floats, Flo
     return values, spare
 
 
-@njit(cache=True)
+@compiled
 def butterflies_transposed(values: Floats, spare: Floats, stages: int) -> tuple[Floats, Floats]:
     """The transpose of `butterflies`."""
     half = len(values) // 2

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from sqgame.geometry import Floats
+from sqgame.geometry.compiling import compiled
 
 from .butterfly import butterflies, butterflies_transposed
 
@@ -60,7 +60,7 @@ class KashinFrame:
         return _encode(np.ascontiguousarray(vectors, float), gain, self._signs, self._stages)
 
 
-@njit(cache=True)
+@compiled
 def _mix(values: Floats, spare: Floats, signs: Floats, stages: int) -> tuple[Floats, Floats]:
     for mix in range(len(signs)):
         for i in range(len(values)):
@@ -69,7 +69,7 @@ def _mix(values: Floats, spare: Floats, signs: Floats, stages: int) -> tuple[Flo
     return values, spare
 
 
-@njit(cache=True)
+@compiled
 def _unmix(values: Floats, spare: Floats, signs: Floats, stages: int) -> tuple[Floats, Floats]:
     for mix in range(len(signs) - 1, -1, -1):
         values, spare = butterflies_transposed(values, spare, stages)
@@ -78,7 +78,7 @@ def _unmix(values: Floats, spare: Floats, signs: Floats, stages: int) -> tuple[F
     return values, spare
 
 
-@njit(cache=True)
+@compiled
 def _encode(vectors: Floats, gain: float, signs: Floats, stages: int) -> Floats:
     """Alternate between the cube and the coefficients that represent the vector exactly.
 
@@ -106,7 +106,7 @@ def _encode(vectors: Floats, gain: float, signs: Floats, stages: int) -> Floats:
     return encoded
 
 
-@njit(cache=True)
+@compiled
 def _decode(encoded: Floats, signs: Floats, stages: int) -> Floats:
     m, size = encoded.shape
     vectors = np.empty((m, size // 2))

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from sqgame.geometry import Floats, Ints
+from sqgame.geometry.compiling import compiled
 
 from .butterfly import butterflies, butterflies_transposed
 
@@ -56,7 +56,7 @@ class PauliSample:
         return sparse.csr_array((signs.ravel(), places), shape=(self.q, self.k**2))
 
 
-@njit(cache=True)
+@compiled
 def _forms(vectors: Floats, picks: Ints, stages: int) -> Floats:
     m, k = vectors.shape
     forms = np.empty((m, len(picks)))

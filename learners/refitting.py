@@ -1,9 +1,9 @@
 """One step of the rescaled learner: an affine fit of M over a plane that is already close."""
 
 import numpy as np
-from numba import njit
 
 from sqgame.geometry import Ball, Bools, Floats
+from sqgame.geometry.compiling import compiled
 from sqgame.protocol import Query, Routine, Rules
 
 from .means import Code, code_for
@@ -72,7 +72,7 @@ def _likeliest_moments(answers: Floats, tau: float) -> tuple[Floats, Bools]:
     return np.where(sound[:, None, None], moments, flat), sound
 
 
-@njit(cache=True)
+@compiled
 def _mirrors(frames: Floats) -> Floats:
     """Turn (b, d, n) frames, in place, into the unit normals of the mirrors that take the span of
     each to the first d axes."""
@@ -93,7 +93,7 @@ def _mirrors(frames: Floats) -> Floats:
     return frames
 
 
-@njit(cache=True)
+@compiled
 def _unreflect(vectors: Floats, mirrors: Floats) -> Floats:
     """Take (b, m, n) vectors, in place, out of the coordinates of (b, d, n) mirrors."""
     for site in range(len(vectors)):
@@ -102,7 +102,7 @@ def _unreflect(vectors: Floats, mirrors: Floats) -> Floats:
     return vectors
 
 
-@njit(cache=True)
+@compiled
 def _reflect(vectors: Floats, mirrors: Floats) -> Floats:
     """Reflect (m, n) vectors, in place, in each mirror in turn."""
     m, n = vectors.shape
@@ -116,7 +116,7 @@ def _reflect(vectors: Floats, mirrors: Floats) -> Floats:
     return vectors
 
 
-@njit(cache=True)
+@compiled
 def _local(
     x: Floats, centre: Floats, mirrors: Floats, radius: float, height: float
 ) -> tuple[Floats, Floats]:
@@ -140,7 +140,7 @@ def _local(
     return along, across
 
 
-@njit(cache=True)
+@compiled
 def _weighted(along: Floats, across: Floats) -> Floats:
     """Each of the d + 1 weights times (1, along, across), as (m, (d + 1)·(d + 1 + k)) values."""
     (m, d), k = along.shape, across.shape[1]

@@ -1,10 +1,10 @@
 """A growing set of points that can refuse those too near to it, in constant time for each."""
 
 import numpy as np
-from numba import njit
 
 from sqgame.geometry import Bools, Floats, Ints
 from sqgame.geometry.axes import principal_axes
+from sqgame.geometry.compiling import compiled
 
 AXES = 3
 """The grid spans this many principal axes. A projection only shortens, so it hides no neighbour."""
@@ -55,7 +55,7 @@ class SpacedPoints:
         self.add(points, 0.0)
 
 
-@njit(cache=True)
+@compiled
 def _slot(place: Floats, corner: int, shift: float, slots: int) -> int:
     """The table's slot for the grid cell at `corner` (three bits) from `place` − `shift`."""
     code = 0
@@ -64,7 +64,7 @@ def _slot(place: Floats, corner: int, shift: float, slots: int) -> int:
     return (code ^ code >> 29) & (slots - 1)
 
 
-@njit(cache=True)
+@compiled
 def _offer(
     offered: Floats,
     places: Floats,

@@ -5,12 +5,12 @@ point's star is a bit mask over its K neighbours. `stars` is (V, room), each row
 """
 
 import numpy as np
-from numba import njit
 
 from sqgame.geometry import Bools, Floats, Ints
+from sqgame.geometry.compiling import compiled
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def build_stars(
     chosen: Ints,
     points: Floats,
@@ -85,7 +85,7 @@ def build_stars(
             stars[i, a] = 0
 
 
-@njit(cache=True)
+@compiled
 def list_simplices(
     chosen: Ints, neighbours: Ints, stars: Ints, simplices: Ints, agreed: Bools
 ) -> None:

@@ -1,9 +1,9 @@
 """Compiled loops over a grid of quintic B-spline coefficients. Lengths are in grid steps."""
 
 import numpy as np
-from numba import njit
 
 from sqgame.geometry import Floats
+from sqgame.geometry.compiling import compiled
 
 # Nodes on each side of a point that it gives weight to.
 SPREAD = 4
@@ -27,7 +27,7 @@ QUINTIC = (
 )
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _basis(x: float, size: int, basis: Floats, axis: int) -> int:
     """Fill in the six B-splines at x and their slopes, and return the first one's node."""
     x = min(x, size - 3.001) if x > 2 else 2.0  # Stays on the grid, also for a NaN.
@@ -42,7 +42,7 @@ def _basis(x: float, size: int, basis: Floats, axis: int) -> int:
     return cell - 2
 
 
-@njit(cache=True, fastmath={"contract", "reassoc"})
+@compiled(fastmath={"contract", "reassoc"})
 def _jet(
     grid: Floats, x: float, y: float, z: float, basis: Floats
 ) -> tuple[float, float, float, float]:
@@ -69,7 +69,7 @@ def _jet(
     return value, dx, dy, dz
 
 
-@njit(cache=True)
+@compiled
 def jets(grid: Floats, points: Floats, out: Floats) -> None:
     """Write the value and gradient at (m, 3) points into (m, 4) `out`."""
     basis = np.empty((6, 6))
@@ -78,7 +78,7 @@ def jets(grid: Floats, points: Floats, out: Floats) -> None:
         out[m, 0], out[m, 1], out[m, 2], out[m, 3] = jet
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def crossings(grid: Floats, starts: Floats, directions: Floats, out: Floats) -> None:
     """Newton's method along (m, 3) lines, on each of which the spline rises through zero.
 
@@ -102,7 +102,7 @@ def crossings(grid: Floats, starts: Floats, directions: Floats, out: Floats) -> 
         out[m, 0], out[m, 1], out[m, 2], out[m, 3] = t * found, dx * scale, dy * scale, dz * scale
 
 
-@njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def spread_planes(
     points: Floats, slopes: Floats, values: Floats, width: float, grid: Floats
 ) -> None:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..geometry import Floats, Ints
+from ..geometry.compiling import compiled
 from ..worlds.world import World
 from .cells import clearance
 from .tally import Tally
@@ -109,7 +109,7 @@ class Outward:
         return _Pieces(corners, feet, bounds)
 
 
-@njit(cache=True)
+@compiled
 def _bounds(points: Floats, feet: Floats, simplices: Ints, reach: float) -> Floats:
     """For each simplex, a bound on the distance to M of all its points: the better of two.
 

@@ -6,9 +6,9 @@ manifold it leaves only a few for true elimination.
 """
 
 import numpy as np
-from numba import njit
 
 from .arrays import Bools, Ints
+from .compiling import compiled
 
 # Terms added in true elimination before giving up: a few seconds. Random complexes reach it.
 WORK_LIMIT = 50_000_000
@@ -56,7 +56,7 @@ def independent_equations(starts: Ints, terms: Ints, zero: Bools) -> Bools | Non
     return independent
 
 
-@njit(cache=True)
+@compiled
 def _sweep(
     waiting: Ints,
     starts: Ints,

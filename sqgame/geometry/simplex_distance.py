@@ -1,21 +1,21 @@
 """Compiled distances between a point and a simplex of any dimension, degenerate or not."""
 
 import numpy as np
-from numba import njit
 
 from .arrays import Floats, Ints
+from .compiling import compiled
 
 # A face is flat when an edge's part across the earlier edges is below 1e-7 of it: rounding error.
 _FLAT = 1e-14
 
 
-@njit(cache=True)
+@compiled
 def workspace(corners: int) -> Floats:
     """Scratch space for `distance_to_simplex`."""
     return np.empty((3, corners + 1, corners + 1))
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def distance_to_simplex(
     point: Floats, vertices: Floats, simplices: Ints, s: int, work: Floats, gap: Floats
 ) -> tuple[float, float]:
@@ -52,7 +52,7 @@ def distance_to_simplex(
     return (support / distance if support > 0 else 0.0), distance
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _nearest_weights(work: Floats, size: int) -> None:
     """From the corners' Gram matrix in work[0], put the nearest point's weights in work[2, 1].
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .arrays import Floats, Ints
+from .compiling import compiled
 from .simplex_distance import distance_to_simplex, workspace
 
 # The most simplices in a leaf.
@@ -60,7 +60,7 @@ class SimplexTree:
         return Distances(low, high, found, tests)
 
 
-@njit(cache=True)
+@compiled
 def _median_order(centres: Floats, depth: int) -> Ints:
     """An order in which each node is a range, split at the median of its widest axis."""
     total = len(centres)
@@ -107,7 +107,7 @@ def _boxes(shadows: Floats, simplices: Ints, depth: int) -> Floats:
     return boxes
 
 
-@njit(cache=True)
+@compiled
 def _search(
     vertices: Floats,
     simplices: Ints,

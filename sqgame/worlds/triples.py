@@ -1,17 +1,15 @@
 """Compiled algebra on triples of floats, which stay in registers where arrays would not."""
 
-from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from numba import njit
+from ..geometry.compiling import compiled
 
 Three: TypeAlias = tuple[float, float, float]
 
 # Multiply-adds are fused, and nothing is reordered.
-_compiler: Any = partial(njit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
-kernel = _compiler(cache=True)
+kernel = compiled(error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
 # A function that only compiled code calls needs no wrapper, and compiles sooner without.
-inner = _compiler(no_cpython_wrapper=True)
+inner = kernel(no_cpython_wrapper=True)
 
 
 @inner

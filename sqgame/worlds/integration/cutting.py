@@ -1,9 +1,9 @@
 """Compiled: polynomial cells cut by a region, halved until their lines can be trusted."""
 
 import numpy as np
-from numba import njit
 
 from ...geometry import Floats, Ints
+from ...geometry.compiling import compiled
 from .lines import ORDER, variable
 from .screening import CUT, OUTSIDE, halve, longest, narrowed, side_of
 from .slices import MOST_STOPS, slice_cell
@@ -18,7 +18,7 @@ SLIVER = 1 / 256
 SEGMENT_EFFORT = 32
 
 
-@njit(cache=True)
+@compiled
 def _mass(cell: Floats, d: int, m: int) -> float:
     """The integral of the cell's weight over [-1, 1]^d."""
     total = 0.0
@@ -31,7 +31,7 @@ def _mass(cell: Floats, d: int, m: int) -> float:
     return total
 
 
-@njit(cache=True)
+@compiled
 def _arrange(cell: Floats, d: int, m: int, along: Floats, axes: Ints, out: Floats) -> None:
     """Copy the cell with its axes from the one most along the edge to the one most across it.
 
@@ -52,7 +52,7 @@ def _arrange(cell: Floats, d: int, m: int, along: Floats, axes: Ints, out: Float
             out[term * m + i] = cell[source * m + i]
 
 
-@njit(cache=True)
+@compiled
 def _record(lines: Floats, cell: int, piece: int, d: int, axes: Ints, frame: Floats) -> None:
     """Rewrite the lines of a piece as segments of the unit cube."""
     for line in lines:
@@ -65,7 +65,7 @@ def _record(lines: Floats, cell: int, piece: int, d: int, axes: Ints, frame: Flo
         line[AXIS], line[LENGTH] = axes[2], frame[1, axes[2]] * (end - start) / 2
 
 
-@njit(cache=True)
+@compiled
 def cut_cells(
     coefficients: Floats,
     spreads: Floats,

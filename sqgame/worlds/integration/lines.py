@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba import njit
 
 from ...geometry import Floats
+from ...geometry.compiling import compiled
 
 ORDER = 7
 MOST_CROSSINGS = 8
@@ -21,7 +21,7 @@ MOST_CROSSINGS = 8
 variable = cast(Callable[[int], int], np.int64)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def signed_distance(point: Floats, box: Floats, margin: float, normal: Floats) -> float:
     """The signed distance of a point. Fills `normal` with its gradient."""
     count = box.shape[1]
@@ -43,7 +43,7 @@ def signed_distance(point: Floats, box: Floats, margin: float, normal: Floats) -
     return deepest - margin
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _level(
     curve: Floats, t: float, box: Floats, margin: float, work: Floats
 ) -> tuple[float, float]:
@@ -63,7 +63,7 @@ def _level(
     return distance, slope
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _bend(curve: Floats, m: int) -> float:
     """A bound on the length of the second derivative."""
     squares = 0.0
@@ -75,7 +75,7 @@ def _bend(curve: Floats, m: int) -> float:
     return math.sqrt(squares)
 
 
-@njit(cache=True)
+@compiled
 def crossings(
     curve: Floats, box: Floats, margin: float, slack: float, work: Floats, found: Floats
 ) -> tuple[int, bool]:
@@ -122,7 +122,7 @@ def crossings(
     return count, starts_inside
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def weight_between(curve: Floats, m: int, start: float, end: float) -> float:
     """The integral of the curve's weight."""
     upper = lower = 0.0
@@ -132,7 +132,7 @@ def weight_between(curve: Floats, m: int, start: float, end: float) -> float:
     return upper - lower
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def fix_axis(source: Floats, before: int, count: int, after: int, t: float, out: Floats) -> None:
     """Evaluate (before, count, after) coefficients at t along their middle axis."""
     for block in range(before):

@@ -6,9 +6,9 @@ A cell is a flat array of (ORDER,) * d + (m,) coefficients over [-1, 1]^d, as in
 import math
 
 import numpy as np
-from numba import njit
 
 from ...geometry import Bools, Floats, Ints
+from ...geometry.compiling import compiled
 from .lines import ORDER, signed_distance, variable
 
 OUTSIDE, CUT, INSIDE = 0, 1, 2
@@ -23,7 +23,7 @@ HALVES = np.array(
 )
 
 
-@njit(cache=True)
+@compiled
 def touching(centres: Floats, radii: Floats, box: Floats, margin: float) -> Ints:
     """Which of the balls with (c, n) centres meet the region."""
     rows, count = np.empty(len(radii), np.int64), 0
@@ -39,7 +39,7 @@ def touching(centres: Floats, radii: Floats, box: Floats, margin: float) -> Ints
     return rows[:count]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def side_of(
     cell: Floats, d: int, box: Floats, margin: float, slack: float, work: Floats, along: Floats
 ) -> tuple[int, float]:
@@ -82,7 +82,7 @@ def side_of(
     return CUT if most > slack else INSIDE, -least if central > 0 else most
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def halve(cells: Floats, frames: Floats, top: int, axis: int, d: int, m: int) -> None:
     """Replace the cell on top of the stack by its halves. A frame is a centre and half-widths."""
     after = ORDER ** (d - 1 - axis) * m
@@ -101,7 +101,7 @@ def halve(cells: Floats, frames: Floats, top: int, axis: int, d: int, m: int) ->
             frames[top + side, 1, other] = half
 
 
-@njit(cache=True)
+@compiled
 def narrowed(
     cell: Floats, spread: Floats, box: Floats, slack: float, out: Floats, frame: Floats
 ) -> Floats:
@@ -127,7 +127,7 @@ def narrowed(
     return narrow
 
 
-@njit(cache=True)
+@compiled
 def screen(
     coefficients: Floats,
     spreads: Floats,
@@ -164,7 +164,7 @@ def screen(
                     top, halvings = top + 1, halvings + 1
 
 
-@njit(cache=True)
+@compiled
 def longest(sides: Floats, frame: Floats) -> int:
     """The longest axis of a part of a cell."""
     best = 0

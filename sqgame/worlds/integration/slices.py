@@ -8,9 +8,9 @@ cell's own edges, so that the lines vary smoothly between breaks.
 import math
 
 import numpy as np
-from numba import njit
 
 from ...geometry import Floats
+from ...geometry.compiling import compiled
 from .lines import MOST_CROSSINGS, ORDER, crossings, fix_axis, variable, weight_between
 
 # Kronrod's extension of the four-point Lobatto rule, exact to degree 9.
@@ -21,7 +21,7 @@ NULL_RULES = np.linalg.inv(np.polynomial.legendre.legvander(NODES, 6))[5:] * [[0
 MOST_STOPS = (4 * MOST_CROSSINGS + 1) * len(NODES)
 
 
-@njit(cache=True)
+@compiled
 def _stops(
     cell: Floats,
     edges: int,
@@ -61,7 +61,7 @@ def _stops(
     return (count - 1) * len(NODES)
 
 
-@njit(cache=True)
+@compiled
 def _total(stops: Floats, count: int) -> tuple[float, float]:
     """The integral of the values in stops[:, 2], and its error."""
     total = error = odd = even = 0.0
@@ -76,7 +76,7 @@ def _total(stops: Floats, count: int) -> tuple[float, float]:
     return total, error
 
 
-@njit(cache=True)
+@compiled
 def slice_cell(
     cell: Floats,
     d: int,
