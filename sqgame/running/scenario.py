@@ -13,7 +13,7 @@ from ..game.model import default_lipschitz
 from ..protocol import Rules
 from ..worlds.density import with_density
 from ..worlds.placement import Placed, place
-from ..worlds.world import World
+from ..worlds.world import MAX_AMBIENT, World
 from .registry import registered
 from .settings import MIN_TAU, Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
@@ -101,6 +101,11 @@ def _expected_vertices(world: World, eps: float, reach: float) -> int:
 
 @lru_cache(maxsize=64)
 def _declare(name: str, shape: World, settings: Settings) -> Scenario:
+    if shape.n > MAX_AMBIENT:
+        raise BadInput(
+            f"{name} lies in R^{shape.n}, and the limit is {MAX_AMBIENT:,} dimensions."
+            " Give the shape in fewer."
+        )
     world = _weighted(shape, settings.density)
     n = max(world.n, DEFAULT_AMBIENT) if settings.ambient is None else settings.ambient
     if n < world.n:

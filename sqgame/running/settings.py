@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ..errors import BadInput, unknown_name
+from ..worlds.world import MAX_AMBIENT
 from .shapes import located
 
-MAX_AMBIENT = 1024
 MAX_TOML_BYTES = 10 << 20
 
 MIN_TAU = 1e-12

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..errors import BadInput
 from ..geometry import Floats
 from . import polynomials
+from .world import MAX_AMBIENT
 
 Map: TypeAlias = Callable[[Floats], ArrayLike]
 
@@ -108,6 +109,11 @@ def _tabulate(fn: Map, density: Map | None, parameters: Floats) -> Floats:
         raise BadInput(
             f"The formula returned shape {points.shape} for parameters of shape {flat.shape}. "
             f"It must return a row for each point, ({m}, n) with n > {d}: try np.column_stack."
+        )
+    if points.shape[1] > MAX_AMBIENT:
+        raise BadInput(
+            f"The formula returned {points.shape[1]:,} coordinates, and the limit is "
+            f"{MAX_AMBIENT:,}. Give the shape in fewer dimensions."
         )
     if not (finite := np.isfinite(points).all(axis=1)).all():
         raise BadInput(

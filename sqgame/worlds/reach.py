@@ -43,6 +43,11 @@ PAIRS = 384
 PULLS = 24
 # Distances from a tangent plane below this share of the shape's size are the fit's own error.
 NOISE = 1e-9
+# A pair lies on one bend, and not on two sheets, if its chord is under this share of twice its
+# ratio, and the curvature at its ends is over this share of one over its ratio.
+SLANTED, CURVED = 0.97, 0.03
+# As `POLE`, where only the order of the curvature's size is needed.
+ROUGH_POLE = 1e-4
 
 
 class Reach(NamedTuple):
@@ -67,12 +72,20 @@ def reach_of(world: Tiling, trust: Floats | None = None) -> Reach:
         spacing = assumed / FINENESS
         if not spacing > 0 or (sides / spacing).prod(axis=1).sum() > MOST_SAMPLES:
             return reach._replace(resolved=False)
-        value, point = _narrowest(world, cover(sides, spacing), assumed)
+        value, pair = _narrowest(world, cover(sides, spacing), assumed)
         if value < 0.9999 * reach.value:
-            reach = Reach(value, "bottleneck", point)
+            reach = _set_by(world, pair, value, sides)
         if reach.value > 0.8 * assumed:
             return reach._replace(value=significant(reach.value))
         assumed = reach.value
+
+
+def _set_by(world: Tiling, pair: Spots, ratio: float, sides: Floats) -> Reach:
+    """The reach that a pair allows. Pairs also find the bends that `least_radius` passes over."""
+    start, end = world.at(*pair).points
+    slanted = np.linalg.norm(end - start) < SLANTED * 2 * ratio
+    curved = _curvatures(world, pair, sides, ROUGH_POLE).max() * ratio > CURVED
+    return Reach(ratio, "curvature" if slanted and curved else "bottleneck", start)
 
 
 def least_radius(world: Tiling, trust: Floats | None = None) -> Reach:
@@ -88,7 +101,7 @@ def least_radius(world: Tiling, trust: Floats | None = None) -> Reach:
     return Reach(radius, "curvature", world.at(*spot).points[0])
 
 
-def _curvatures(world: Tiling, spots: Spots, sides: Floats) -> Floats:
+def _curvatures(world: Tiling, spots: Spots, sides: Floats, pole: float = POLE) -> Floats:
     """(m,) norms of the second fundamental form."""
     m, d = spots.u.shape
     moves = NUDGE * np.concatenate([np.zeros((1, d)), np.eye(d), -np.eye(d)])
@@ -98,11 +111,11 @@ def _curvatures(world: Tiling, spots: Spots, sides: Floats) -> Floats:
     jacobians = jacobians.reshape(m, len(moves), d, -1) / units
     second = (jacobians[:, 1 : d + 1] - jacobians[:, d + 1 :]) / (2 * NUDGE * units.swapaxes(1, 2))
     squares, axes = np.linalg.eigh(jacobians[:, 0] @ jacobians[:, 0].mT)
-    whiten = axes.mT / np.sqrt(np.maximum(squares, POLE**2))[..., None]
+    whiten = axes.mT / np.sqrt(np.maximum(squares, pole**2))[..., None]
     tangents = whiten @ jacobians[:, 0]
     form = (whiten @ (whiten[:, None] @ second).reshape(m, d, -1)).reshape(m, d * d, -1)
     form -= form @ tangents.mT @ tangents
-    return np.where(squares[:, 0] > POLE**2, _form_norms(form, d), 0)
+    return np.where(squares[:, 0] > pole**2, _form_norms(form, d), 0)
 
 
 def _form_norms(form: Floats, d: int) -> Floats:
@@ -121,8 +134,8 @@ def _form_norms(form: Floats, d: int) -> Floats:
     return np.sqrt(np.abs(norms))
 
 
-def _narrowest(world: Tiling, spots: Spots, assumed: float) -> tuple[float, Floats]:
-    """The least Federer ratio found among pairs within twice the `assumed` reach, and where."""
+def _narrowest(world: Tiling, spots: Spots, assumed: float) -> tuple[float, Spots]:
+    """The least Federer ratio found among pairs within twice the `assumed` reach, and its pair."""
     found = [world.at(*part) for part in batches(world, spots)]
     points = np.concatenate([part.points for part in found])
     tangents = np.concatenate([orthonormal(part.jacobians) for part in found])
@@ -174,10 +187,10 @@ def _neighbours(tree: KDTree) -> Ints:
 
 def _pull_together(
     world: Tiling, ends: Spots, samples: Spots, tree: KDTree, assumed: float, noise: float
-) -> tuple[float, Floats]:
+) -> tuple[float, Spots]:
     """Shorten the chords between consecutive `ends`, keeping the least ratio met on the way."""
     d = world.d
-    least, where = np.inf, tree.data[0]
+    least, pair = np.inf, ends.take(slice(2))
     signs = np.repeat([1.0, -1.0], d)[:, None]
     for _ in range(PULLS):
         points, jacobians, _ = world.at(*ends)
@@ -185,14 +198,14 @@ def _pull_together(
         chords = points[1::2] - points[::2]
         ratios, lengths = _ratios(chords, tangents[::2], noise)
         if ratios.min() < least:
-            least, where = float(ratios.min()), points[2 * ratios.argmin()]
+            least, pair = float(ratios.min()), ends.take(2 * ratios.argmin() + np.arange(2))
         # Gauss–Newton, damped by the most that curvature can add to the chord's Hessian.
         rows = tangents.reshape(-1, 2 * d, world.n) * signs
         damping = (lengths / assumed + NOISE)[:, None, None] * np.eye(2 * d)
         slides = 0.8 * np.linalg.solve(rows @ rows.mT + damping, rows @ chords[..., None])
         moves = (slides.reshape(-1, d, 1) * tangents).sum(axis=1)
         ends = _slide(ends, points, jacobians, moves, samples, tree)
-    return least, where
+    return least, pair
 
 
 def _slide(

@@ -110,7 +110,7 @@ def check_reach(reach: Reach, diameter: float, name: str) -> None:
         return
     where = near(reach.point, diameter)
     if reach.cause == "curvature":
-        fault, remedy = "has a cusp or a very sharp bend", "Round it off."
+        fault, remedy = "bends too sharply", "Round it off, or make the shape less long and thin."
     else:
         remedy = "Move its parts apart, in one more dimension if need be."
         fault = "crosses or nearly touches itself"
@@ -118,7 +118,7 @@ def check_reach(reach: Reach, diameter: float, name: str) -> None:
             fault = "crosses itself"
     raise BadInput(
         f"{name} {fault} {where}: its reach is at most {reach.value:.2g}, too small to play "
-        f"beside a diameter of {diameter:.3g}. {remedy}"
+        f"beside a diameter of {diameter:.5g}. {remedy}"
     )
 
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from known_shapes import GLOBE_BOX, TURN, cube_charts, doughnut, federer, globe, lengths, ring
 from scipy.special import ellipe
 
+import sqgame
 from sqgame import BadInput, Formula
+from sqgame.worlds.placement import Embedded
 
 
 @settings(max_examples=8)
@@ -124,6 +126,30 @@ def test_a_formula_pickles_without_its_function():
     assert (pickle.loads(pickle.dumps(ellipse)).project(points) == ellipse.project(points)).all()
 
 
+@pytest.mark.parametrize("phase", [0, 0.37])
+@pytest.mark.parametrize("long", [300, 1000, 10_000])
+def test_a_thin_ellipse_is_refused_for_the_bend_at_its_tip(long, phase):
+    with pytest.raises(BadInput, match=rf"bends too sharply near \(-?{long}, 0\)"):
+        Formula(lambda t: ring(t + phase) * [long, 1], periods=TURN)
+
+
+@pytest.mark.parametrize("axes", [(1, 1, 30), (30, 1, 1), (1, 1, 1000), (1000, 1000, 1)])
+def test_a_thin_spheroid_is_refused_for_its_bend(axes):
+    with pytest.raises(BadInput, match="bends too sharply"):
+        Formula(lambda t: globe(t) * axes, charts=[GLOBE_BOX])
+
+
+def test_curvature_at_a_pole_is_no_bottleneck():
+    spheroid = Formula(lambda t: globe(t) * [1, 1, 10], charts=[GLOBE_BOX])
+    assert (spheroid.limit.cause, spheroid.reach) == ("curvature", pytest.approx(0.1, rel=0.01))
+
+
+def test_the_limit_on_dimensions_holds_for_any_world():
+    circle = Formula(ring, periods=TURN)
+    with pytest.raises(BadInput, match=r"R\^1025, and the limit is 1,024"):
+        sqgame.play(Embedded(circle, np.eye(2, 1025), np.zeros(1025)))
+
+
 def diamond(t):
     return ring(t) / np.abs(ring(t)).sum(axis=1, keepdims=True)
 
@@ -151,6 +177,14 @@ REFUSED = {
     "two globes": ("twice", partial(Formula, globe, periods=(TURN, TURN))),
     "eight": ("crosses itself", partial(Formula, lambda t: np.sin(t * [1, 2]), periods=TURN)),
     "crossed tube": ("crosses", partial(Formula, crossed_tube, periods=(TURN, TURN))),
+    "long eight": (
+        "crosses itself",
+        partial(Formula, lambda t: np.sin((t + 0.1) * [1, 2]) * [300, 1], periods=TURN),
+    ),
+    "too many dimensions": (
+        "1,026 coordinates, and the limit is 1,024",
+        partial(Formula, lambda t: np.tile(ring(t), 513), periods=TURN),
+    ),
     "astroid": ("cusp", partial(Formula, lambda t: ring(t + 0.1) ** 3, periods=TURN)),
     "teardrop": ("corner", partial(Formula, lambda t: np.sin(t * [0.5, 1]), periods=TURN)),
     "corner on a knot": ("corner", partial(Formula, diamond, periods=TURN)),
