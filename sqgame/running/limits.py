@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import psutil
 
@@ -15,7 +15,8 @@ Cause = Literal["timeout", "memory", "died"]
 
 # At a few GB a second, an allocation overshoots its limit by under 0.1 GB between two looks.
 POLL_SECONDS = 0.02
-# Listing a job's own subprocesses reads the whole process table, so it is done less often.
+# Listing a job's subprocesses reads the whole process table, and telling which pages they share
+# reads their page tables, so both are done less often.
 _CENSUS_SECONDS = 0.5
 # Start-up, fitting a shape and compiling are off the clock, but must not hang for ever either.
 _UNCHARGED_SECONDS = 900
@@ -49,10 +50,10 @@ class Watch:
         self._timeout = job.timeout or math.inf
         self._memory_gb = job.memory_gb
         self._cell = cell
-        self._looked = self._counted = time.monotonic()
+        self._looked = time.monotonic()
         self.charged = self._uncharged = 0.0
         self._late_turns: Counter[Turn] = Counter()
-        self._processes: list[psutil.Process] = []
+        self._family: _Family | None = None
         self._resident = self._held = 0
         self._growth: Counter[Turn] = Counter()
 
@@ -60,7 +61,7 @@ class Watch:
         """Note the process that runs the job, and the bytes that it held beforehand."""
         self._resident = resident
         with suppress(psutil.NoSuchProcess):
-            self._processes = [psutil.Process(pid)]
+            self._family = _Family(psutil.Process(pid))
 
     def check(self) -> None:
         """Raise WorkerLost if the job is past a limit."""
@@ -70,8 +71,8 @@ class Watch:
         turn = Turn(self._cell[TURN])
         self._check_time(now - self._looked, turn)
         self._looked = now
-        if self._memory_gb and self._processes:
-            self._check_memory(self._memory_gb, turn)
+        if self._memory_gb and self._family:
+            self._check_memory(self._family, self._memory_gb, turn)
 
     def _check_time(self, elapsed: float, turn: Turn) -> None:
         if self._cell[UNCHARGED] and self._uncharged < _UNCHARGED_SECONDS:
@@ -84,12 +85,10 @@ class Watch:
             detail = f"ran past the time limit of {self._timeout:g} s"
             raise WorkerLost("timeout", _culprit(self._late_turns), detail)
 
-    def _check_memory(self, limit_gb: float, turn: Turn) -> None:
-        if self._looked - self._counted > _CENSUS_SECONDS:
-            self._counted = self._looked
-            with suppress(psutil.NoSuchProcess):
-                self._processes[1:] = self._processes[0].children(recursive=True)
-        resident = sum(map(_resident, self._processes))
+    def _check_memory(self, family: "_Family", limit_gb: float, turn: Turn) -> None:
+        resident = family.estimate()
+        if self._held + resident - self._resident > limit_gb * 1e9:
+            resident = family.measure()
         change, self._resident = resident - self._resident, resident
         if not self._cell[UNCHARGED]:
             self._held += change
@@ -97,6 +96,58 @@ class Watch:
         if self._held > limit_gb * 1e9:
             detail = f"went past the memory limit of {limit_gb:g} GB"
             raise WorkerLost("memory", self._growth.most_common(1)[0][0], detail)
+
+
+class _Family:
+    """The bytes that a process and its subprocesses hold, with a page that they share once."""
+
+    def __init__(self, head: psutil.Process) -> None:
+        self._head = head
+        self._measured_at = time.monotonic()
+        self._children: dict[psutil.Process, int] = {}
+        self._added = 0
+
+    def estimate(self) -> int:
+        """The last measurement, with each process's growth since. It is cheap, and errs high."""
+        growth = [_resident(child) - then for child, then in self._children.items()]
+        if time.monotonic() - self._measured_at > _CENSUS_SECONDS or min(growth, default=0) < 0:
+            return self.measure()
+        return _resident(self._head) + self._added + sum(growth)
+
+    def measure(self) -> int:
+        children = []
+        with suppress(psutil.NoSuchProcess):
+            children = self._head.children(recursive=True)
+        self._children = {child: _resident(child) for child in children}
+        # A process that ends during a reading hands its share of a page to those not yet read.
+        self._added = min(self._added_by_children() for _ in range(2)) if children else 0
+        self._measured_at = time.monotonic()
+        return _resident(self._head) + self._added
+
+    def _added_by_children(self) -> int:
+        """The best of three lower bounds. Only Linux gives all three."""
+        head, *children = map(_pages, [self._head, *self._children])
+        return max(
+            sum(child.private for child in children),
+            sum(member.share for member in (head, *children)) - head.resident,
+            max(child.resident for child in children) - head.resident,
+        )
+
+
+class _Pages(NamedTuple):
+    """A process's bytes: all of them, its own alone, and each page divided among its holders."""
+
+    resident: int
+    private: int
+    share: int
+
+
+def _pages(process: psutil.Process) -> _Pages:
+    try:
+        pages = process.memory_full_info()
+    except psutil.Error:
+        return _Pages(_resident(process), 0, 0)
+    return _Pages(pages.rss, pages.uss, getattr(pages, "pss", 0))
 
 
 def _resident(process: psutil.Process) -> int:

@@ -110,6 +110,41 @@ def test_a_loss_names_its_cause_and_turn_and_costs_one_call(worker, action, limi
     assert worker.call(abs, -1) == 1
 
 
+def with_forks(count, action):
+    children = []
+    for _ in range(count):
+        if (child := os.fork()) == 0:
+            action()
+            os._exit(0)
+        children.append(child)
+    return [os.waitpid(child, 0)[1] for child in children]
+
+
+def test_pages_that_forks_share_count_once(worker):
+    def share():
+        kept = np.ones(300_000_000, np.uint8)
+        return with_forks(4, lambda: time.sleep(1.5)), len(kept)
+
+    assert worker.call(share, memory_gb=0.4) == ([0] * 4, 300_000_000)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which pages are shared")
+@pytest.mark.parametrize("way", ["own", "written", "shared among grandchildren"])
+def test_pages_that_forks_add_are_counted(worker, way):
+    def hold(sharers=0):
+        kept = np.ones(100_000_000, np.uint8)
+        with_forks(sharers, lambda: time.sleep(20))
+        return time.sleep(20), kept
+
+    def write():
+        kept = np.ones(100_000_000, np.uint8)
+        with_forks(3, lambda: (kept.fill(2), time.sleep(20)))
+
+    actions = {"own": lambda: with_forks(4, hold), "written": write}
+    with pytest.raises(WorkerLost, match="memory limit"):
+        worker.call(actions.get(way, lambda: with_forks(4, lambda: hold(2))), memory_gb=0.25)
+
+
 def test_a_match_that_goes_round_for_ever_is_the_learners_fault(worker):
     def rounds():
         while True:
