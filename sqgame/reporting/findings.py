@@ -1,10 +1,11 @@
 """The report's opening: who won, and how sure that is."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from . import text
-from .pairs import Comparison, SignTest
+from .pairs import Comparison, SignTest, sign_test
 from .rates import CONFIDENCE, Standing
 
 LEVEL = round(1 - CONFIDENCE, 6)
@@ -37,14 +38,15 @@ def finding(ranked: Sequence[Standing], compared: Sequence[Comparison]) -> Findi
     if not level:
         closest = min((against[r.learner] for r in rivals), key=lambda c: _strength(c.wins))
         headline = "wins" if _sure(closest.wins) else "leads, but not beyond chance"
-        return Finding(f"{best.learner} {headline}", [record, _on_wins(closest)])
+        paragraphs = [record, _on_wins(closest), *_on_seeds(closest.wins, len(compared))]
+        return Finding(f"{best.learner} {headline}", paragraphs)
 
     closest = min((against[name] for name in level), key=lambda c: _strength(c.queries))
     tied = _listed([best.learner, *level])
     paragraphs = [record, f"The rate is the same for {_listed(level)}.{_on_queries(closest)}"]
     if _sure(closest.queries):
         return Finding(f"{tied} tie on wins; {best.learner} asks the fewest queries", paragraphs)
-    return Finding(f"{tied} tie on wins", paragraphs)
+    return Finding(f"{tied} tie on wins", paragraphs + _on_seeds(closest.queries, len(compared)))
 
 
 def _sure(test: SignTest) -> bool:
@@ -93,11 +95,21 @@ def _on_queries(pair: Comparison) -> str:
     )
 
 
+def _on_seeds(test: SignTest, pairs: int) -> list[str]:
+    """What it would take, where a learner was never behind and that was still too little."""
+    needed = next(seeds for seeds in count(1) if pairs * sign_test(seeds, 0).p < LEVEL)
+    if _sure(test) or test.behind or not test.ahead:
+        return []
+    return [
+        "Matches at one seed share their random numbers, so only more seeds add evidence. "
+        f"A lead at {needed} seeds, with none against it, would be beyond chance."
+    ]
+
+
 def _evidence(test: SignTest) -> str:
     chance = "too clear to be chance" if test.p < LEVEL else "this could be chance"
     p = text.p_value(test.p)
     return (
-        f"in {text.counted(test.ahead, 'world', 'worlds')} (a shape at a seed) "
-        f"and behind in {test.behind:,}: "
+        f"at {text.counted(test.ahead, 'seed', 'seeds')} and behind at {test.behind:,}: "
         f"{chance} (p {p if p.startswith('<') else '= ' + p})."
     )

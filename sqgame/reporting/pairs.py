@@ -16,7 +16,7 @@ _SAME_MATCH = ("scenario", "adversary", "seed", *Settings.model_fields)
 
 @dataclass(frozen=True)
 class SignTest:
-    """In how many worlds the first learner did better and worse, and the two-sided p-value."""
+    """At how many seeds the first learner did better and worse, and the two-sided p-value."""
 
     ahead: int
     behind: int
@@ -86,15 +86,15 @@ def _compare(first: str, second: str, pairs: Sequence[tuple[Row, Row]]) -> Compa
         shared=len(pairs),
         only_first=sum(lead > 0 for _, lead in leads),
         only_second=sum(lead < 0 for _, lead in leads),
-        wins=_test_over_worlds(leads),
+        wins=_test_over_seeds(leads),
         query_ratio=geometric_mean(ratios) if ratios else None,
-        queries=_test_over_worlds(savings),
+        queries=_test_over_seeds(savings),
     )
 
 
-def _test_over_worlds(leads: Iterable[tuple[Row, int]]) -> SignTest:
-    """Matches on one shape at one seed share a world and are not independent, so they vote once."""
-    net: Counter[tuple[str, int]] = Counter()
+def _test_over_seeds(leads: Iterable[tuple[Row, int]]) -> SignTest:
+    """An agent draws the same numbers in all its matches at one seed, so each seed votes once."""
+    net: Counter[int] = Counter()
     for row, lead in leads:
-        net[row["shape"], row["seed"]] += lead
+        net[row["seed"]] += lead
     return sign_test(sum(v > 0 for v in net.values()), sum(v < 0 for v in net.values()))

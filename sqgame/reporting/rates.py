@@ -12,7 +12,7 @@ CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
-def wilson(wins: int, trials: int) -> tuple[float, float]:
+def wilson(wins: float, trials: float) -> tuple[float, float]:
     """Wilson's score interval for a binomial proportion, from at least one trial."""
     centre = (wins + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(wins * (trials - wins) / trials + _Z**2 / 4) / (trials + _Z**2)
@@ -21,16 +21,23 @@ def wilson(wins: int, trials: int) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Tally:
-    """Outcomes counted. Voids are in no rate, and with nothing decided the rate is None."""
+    """Outcomes counted. Voids are in no rate, and with nothing decided the rate is None.
+
+    `seeds` is the number of independent trials that the decided matches are worth: the number of
+    their seeds, or less if some seeds weigh more than others (Kish's effective sample size).
+    """
 
     wins: int
     losses: int
     voids: int
+    seeds: float
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "Tally":
+    def of(cls, rows: Sequence[Row]) -> "Tally":
         counts = Counter(row["outcome"] for row in rows)
-        return cls(counts["win"], counts["loss"], counts["void"])
+        sizes = Counter(row["seed"] for row in decided(rows)).values()
+        seeds = sum(sizes) ** 2 / sum(size**2 for size in sizes) if sizes else 0
+        return cls(counts["win"], counts["loss"], counts["void"], seeds)
 
     @property
     def decided(self) -> int:
@@ -42,7 +49,8 @@ class Tally:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return wilson(self.wins, self.decided) if self.decided else None
+        """It holds even if all the matches at a seed are won or lost together, as they may be."""
+        return None if self.rate is None else wilson(self.rate * self.seeds, self.seeds)
 
 
 @dataclass(frozen=True)

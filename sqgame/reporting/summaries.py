@@ -69,19 +69,19 @@ def pair_table(compared: Sequence[Comparison]) -> Table:
     versus = "{:,} : {:,}".format
     return Table(
         "pairs",
-        "Learners A and B on the matches decided for both. Matches on one shape at one seed share "
-        "a world, so each world votes once: for the learner that won more of them, and for the "
-        "one that more often asked fewer queries where both won. Each p is an exact two-sided "
+        "Learners A and B on the matches decided for both. Matches at one seed share their "
+        "random numbers, so each seed votes once: for the learner that won more of them, and for "
+        "the one that more often asked fewer queries where both won. Each p is an exact two-sided "
         "sign test on those votes, with Holm's adjustment over the pairs.",
         (
             Column("A", ("first",)),
             Column("B", ("second",)),
             Column("Shared", ("shared",), text.whole),
             Column("Won alone", ("only_first_won", "only_second_won"), versus),
-            Column("Worlds", ("worlds_first_won_more", "worlds_second_won_more"), versus),
+            Column("Seeds", ("seeds_first_won_more", "seeds_second_won_more"), versus),
             Column("p", ("wins_p",), text.p_value),
             Column("Queries B/A", ("query_ratio",), text.significant),
-            Column("Worlds", ("worlds_first_cheaper", "worlds_second_cheaper"), versus),
+            Column("Seeds", ("seeds_first_cheaper", "seeds_second_cheaper"), versus),
             Column("p", ("queries_p",), text.p_value),
         ),
         [

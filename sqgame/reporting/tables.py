@@ -103,9 +103,9 @@ def standings_table(rows: Sequence[Row], name: str = "standings") -> Table:
     hardest = Column("Against", ("hardest_adversaries",))
     return Table(
         name,
-        "Learners by win rate over decided matches, with Wilson intervals. Worst is the lowest "
-        "rate against any one adversary, named where one stands out. Queries is the geometric "
-        "mean over the learner's own wins.",
+        "Learners by win rate over decided matches, with Wilson intervals that count each seed as "
+        "one trial. Worst is the lowest rate against any one adversary, named where one stands "
+        "out. Queries is the geometric mean over the learner's own wins.",
         (LEARNER, *TALLY, QUERIES, worst, hardest),
         [
             (s.learner, *tally_values(s.tally), s.queries, s.worst, ", ".join(s.hardest) or None)

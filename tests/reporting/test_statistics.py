@@ -72,15 +72,67 @@ def test_pairs_match_by_seed_and_skip_voids_and_unplayed_matches():
     assert pair.query_ratio == pytest.approx(4)
 
 
-def test_matches_in_one_world_vote_once():
+def test_matches_at_one_seed_vote_once():
     rows = [
-        row(learner, adversary, reason=reason, ambient=n)
+        row(learner, adversary, reason=reason, ambient=n, scenario=shape)
         for learner, reason in (("a", "within-eps"), ("b", "too-far"))
-        for adversary in "wxyz"
+        for adversary in "wx"
+        for shape in "yz"
         for n in (3, 8, 16)
     ]
     (pair,) = comparisons(rows, ["a", "b"])
     assert (pair.shared, pair.only_first, pair.wins.ahead, pair.wins.p) == (12, 12, 1, 1)
+
+
+def coin_flips(rng, learner, seeds, chance, shared):
+    """Matches on six shapes. With the chance `shared`, one flip decides all those at a seed."""
+    flips = rng.random((seeds, 6)) < chance
+    flips = np.where(rng.random((seeds, 1)) < shared, flips[:, :1], flips)
+    return [
+        row(learner, seed=seed, scenario=str(shape), reason="within-eps" if won else "too-far")
+        for (seed, shape), won in np.ndenumerate(flips)
+    ]
+
+
+def headline_of(rows):
+    ranked = ranking(rows)
+    return finding(ranked, comparisons(rows, [standing.learner for standing in ranked])).headline
+
+
+@pytest.mark.parametrize(("seeds", "shared"), [(1, 1), (20, 1), (20, 0.5)])
+def test_twins_are_seldom_told_apart_and_intervals_cover(seeds, shared):
+    rng = np.random.default_rng(0)
+    named = covered = 0
+    for _ in range(400):
+        first, second = (coin_flips(rng, name, seeds, 0.5, shared) for name in "ab")
+        named += headline_of(first + second) in ("a wins", "b wins")
+        low, high = Tally.of(first).interval
+        covered += low <= 0.5 <= high
+    slack = 2 * np.sqrt(400 * 0.05 * 0.95)
+    assert named <= 20 + slack and covered >= 380 - slack
+
+
+def test_a_better_learner_is_still_found():
+    rng = np.random.default_rng(0)
+    rows = coin_flips(rng, "a", 20, 0.5, 0.5) + coin_flips(rng, "b", 20, 0.9, 0.5)
+    assert headline_of(rows) == "b wins"
+
+
+def test_repeating_a_seeds_matches_does_not_narrow_the_interval():
+    rows = [one for shape in "uvwxyz" for one in record("a", "wwwlwv", scenario=shape)]
+    assert Tally.of(rows).interval == pytest.approx(binomtest(4, 5).proportion_ci(method="wilson"))
+    lopsided = [row(scenario=str(shape)) for shape in range(1000)] + record("a", "vwwww")
+    assert Tally.of(lopsided).interval == pytest.approx(wilson(1, 1), abs=0.01)
+
+
+@pytest.mark.parametrize(("rivals", "needed"), [("b", 6), ("bc", 7)])
+def test_too_few_seeds_are_told_how_many_it_takes(rivals, needed):
+    def season(seeds):
+        return record("a", "w" * seeds) + [r for name in rivals for r in record(name, "l" * seeds)]
+
+    rows = season(needed - 1)
+    said = finding(ranking(rows), comparisons(rows, ["a", *rivals]))
+    assert f"at {needed} seeds" in said.paragraphs[-1] and headline_of(season(needed)) == "a wins"
 
 
 def test_a_two_by_two_game_has_its_closed_form():
@@ -137,6 +189,4 @@ def test_a_missing_cell_is_left_out_of_the_game_and_not_taken_for_a_loss():
     ],
 )
 def test_the_headline_claims_no_more_than_the_evidence(rows, headline):
-    ranked = ranking(rows)
-    compared = comparisons(rows, [standing.learner for standing in ranked])
-    assert finding(ranked, compared).headline == headline
+    assert headline_of(rows) == headline
