@@ -82,10 +82,18 @@ def report(folder: Annotated[Path, Argument(metavar="DIR", help="A tournament's 
 @app.command()
 def replay(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder written by play --out.")],
+    scenario: Annotated[
+        str | None, Option(metavar="S", help="The match's shape, if it is code of your own.")
+    ] = None,
+    learner: Annotated[str | None, Option(metavar="L", help="Likewise its learner.")] = None,
+    adversary: Annotated[str | None, Option(metavar="A", help="Likewise its adversary.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Play a saved match again, and name the first query that differs."""
-    if not _show(as_json, sqgame.replay, folder).same:
+    """Play a saved match again, and name the first query that differs.
+
+    Code that is not registered runs only if you name it here.
+    """
+    if not _show(as_json, sqgame.replay, folder, scenario, learner, adversary).same:
         raise Exit(1)
 
 

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from ..game.result import Result
 from ..geometry import Floats
+from ..running.threads import one_thread
 from . import text
 from .painting import faces_of, paint, paint_dots
 from .scenes import SHOWN_NOTES, Drawn, Scene, Shown, scale_labels, scale_top, scene_of
@@ -36,6 +37,7 @@ class Picture(Figure):
             return exported(self, ["png"])["png"]
 
 
+@one_thread()
 def picture(result: Result) -> Figure:
     """The truth and the estimate, with the point where they are farthest apart marked."""
     with styled():

@@ -1,7 +1,6 @@
 """From what a user types or passes to an agent that can be copied, sent and recognised."""
 
 import inspect
-import os
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from .fingerprints import fingerprint
 from .parcels import Parcel
 from .registry import canonical, load, registered
 from .sources import SourceFile
-from .specs import check_keywords, imported, read_spec
+from .specs import check_keywords, imported, read_spec, source_path
 
 Role: TypeAlias = Literal["learner", "adversary"]
 
@@ -135,8 +134,7 @@ def _parse(text: str, role: Role, folder: Path) -> Agent:
             raise BadInput(f"Name the class in the file, as in {name}:Mine.")
         spelt = canonical(name) + suffix
         return Agent(spelt, spelt, Parcel(load(role, name)), keywords)
-    path = folder / os.path.expanduser(where if where.endswith(".py") else f"{where}.py")
-    if where.endswith(".py") or os.path.isfile(path):
+    if path := source_path(where, folder):
         origin = Parcel((SourceFile.read(path), name))
         return Agent(text, f"{path.absolute()}:{name}{suffix}", origin, keywords)
     return Agent(text, text, Parcel(imported(spec)), keywords)

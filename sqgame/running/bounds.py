@@ -12,6 +12,7 @@ from ..game.result import FORMAT_VERSION
 from ..protocol import Rules
 from .scenario import describe
 from .settings import settings_from
+from .threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ class Bound:
         return f" So low a bump is lost in floats, and `{adversary}` does not play it."
 
 
+@one_thread()
 def bound(scenario: str | PathLike[str], **scenario_keys: Any) -> Bound:
     """The floors of a scenario, which is given as to `play`. Raises BadInput as `play` does."""
     built = describe(settings_from(scenario, scenario_keys))

@@ -19,6 +19,7 @@ from ..worlds.world import Fit
 from .playing import match_from, new_game
 from .scenario import Scenario, describe, size_refusal
 from .settings import settings_from
+from .threads import one_thread
 
 NET_SPACING = 0.2
 """In true reaches: fine enough for a triangulation to have the topology of M."""
@@ -77,6 +78,7 @@ class Inspection:
         return "\n".join([*lines, self.refusal] if self.refusal else lines)
 
 
+@one_thread()
 def inspect(scenario: Any, **keys: Any) -> Inspection:
     """Describe a scenario, also one that is too large to play. `keys` are scenario keys."""
     described = describe(settings_from(scenario, keys))

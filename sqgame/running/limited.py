@@ -9,7 +9,7 @@ from functools import cache, lru_cache, partial
 from ..game.result import Result
 from ..game.turns import Turn
 from .agents import Agent
-from .playing import Match, run_match, thread_pools, unplayed
+from .playing import Match, run_match, unplayed
 from .progress import Coverage, Progress
 from .scenario import build
 from .serving import TURN, emit, start_clock, stop_clock, turn_cell
@@ -75,7 +75,6 @@ def _assembled(
 def _prepared(settings: bytes) -> tuple[int, float]:
     """Build the scenario and its floors in the server, for all the matches that share them."""
     _keep_compiling_off_the_clock()
-    thread_pools()
     scenario = build(_unpacked(settings))
     return scenario.floor, scenario.eps_floor
 

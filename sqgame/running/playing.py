@@ -4,11 +4,8 @@ import operator
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from ..errors import BadInput
 from ..game.endings import AGENT_ERRORS, MatchOver, crash
@@ -20,7 +17,9 @@ from ..worlds.world import World
 from .agents import Agent, Role, find_agent
 from .confirmation import confirm, witnessing
 from .scenario import Scenario, build, stream
-from .settings import Settings, scenario_table, settings_from
+from .settings import Settings, scenario_file, scenario_table, settings_from
+from .threads import one_thread
+from .trust import check_agent, check_record, is_counterexample
 
 DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
 
@@ -42,17 +41,25 @@ def match_from(
     table, folder = scenario_table(scenario, Path())
     settings = settings_from(table, keys, folder)
 
-    def agent(role: Role, given: Any) -> Agent:
-        if given is None and role in table:
+    given: dict[Role, Any] = {"learner": learner, "adversary": adversary}
+    from_table = [role for role in given if given[role] is None and role in table]
+    if path := scenario_file(scenario, Path()):
+        if is_counterexample(path):
+            check_record(path, {role: str(table[role]) for role in from_table}, folder)
+        for role in from_table:
+            check_agent(table[role], folder)
+
+    def agent(role: Role) -> Agent:
+        if role in from_table:
             return find_agent(table[role], role, folder)
-        return find_agent(DEFAULT_AGENTS[role] if given is None else given, role)
+        return find_agent(DEFAULT_AGENTS[role] if given[role] is None else given[role], role)
 
     seed = table.get("seed", 0) if seed is None else seed
     try:
         seed = operator.index(seed)
     except TypeError:
         raise BadInput(f"seed cannot be {seed!r}. It must be a whole number.") from None
-    return Match(settings, agent("learner", learner), agent("adversary", adversary), seed)
+    return Match(settings, agent("learner"), agent("adversary"), seed)
 
 
 def unplayed(match: Match, reason: str, message: str = "") -> Result:
@@ -76,6 +83,7 @@ def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -
     )
 
 
+@one_thread()
 def run_match(
     match: Match,
     observers: Sequence[Observer] = (),
@@ -92,8 +100,7 @@ def run_match(
     if record or not match.learner.builtin:
         transcript = result.transcript = Transcript()
         observers = [lambda event: transcript.append(event.record), *observers]
-    # A threaded BLAS rounds differently with the number of cores.
-    with witnessing(match.learner, match.seed) as witness, thread_pools().limit(limits=1):
+    with witnessing(match.learner, match.seed) as witness:
         try:
             new_game(match, world, observers, turn, result).play()
         except MatchOver as over:
@@ -132,10 +139,3 @@ def new_game(
         turn=turn,
         result=result,
     )
-
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be found too.
-
-    return ThreadpoolController()

@@ -5,9 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from ..errors import BadInput, refuse_newer_format
 from ..game.result import FORMAT_VERSION, SCALARS, Result
@@ -74,14 +74,18 @@ def _write(result: Result, recipe: dict[str, Any], folder: Path) -> None:
         result.transcript.save(folder / TRANSCRIPT)
     if result.placement is None:
         return
-    if (estimate := result.estimate) is not None:
-        points = np.arange(len(estimate.vertices))[:, None]
-        np.savez(
-            folder / ESTIMATE,
-            vertices=result.placement.unplace(estimate.vertices),
-            simplices=points if estimate.simplices is None else estimate.simplices,
-        )
+    if (saved := as_saved(result)) is not None:
+        np.savez(folder / ESTIMATE, vertices=saved.vertices, simplices=np.asarray(saved.simplices))
     result.plot().savefig(folder / PICTURE)
+
+
+def as_saved(result: Result) -> Estimate | None:
+    """The estimate in the shape's own coordinates. A point set gets simplices of one vertex."""
+    if result.placement is None or (estimate := result.estimate) is None:
+        return None
+    points = np.arange(len(estimate.vertices))[:, None]
+    simplices = points if estimate.simplices is None else estimate.simplices
+    return Estimate(result.placement.unplace(estimate.vertices), simplices)
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -105,7 +109,7 @@ def _is_whole(record: dict[str, Any]) -> bool:
     recipe = record["match"]
     return (
         record.keys() >= _result_of(record).as_dict().keys()
-        and recipe.keys() >= {"shape", "learner", "adversary"}
+        and all(isinstance(recipe[key], str | None) for key in ("shape", "learner", "adversary"))
         and isinstance(recipe["keys"], dict)
     )
 
@@ -129,10 +133,17 @@ def load(folder: str | os.PathLike[str]) -> Result:
     result = _result_of(read_record(folder))
     if (folder / TRANSCRIPT).exists():
         result.transcript = Transcript.open(folder / TRANSCRIPT)
-    if (folder / ESTIMATE).exists():
-        try:
-            with np.load(folder / ESTIMATE) as arrays:
-                result.estimate = Estimate(arrays["vertices"], arrays["simplices"])
-        except (OSError, EOFError, ValueError, KeyError, BadZipFile):
-            raise BadInput(f"{folder / ESTIMATE} is damaged. Play the match again.") from None
+    result.estimate = read_estimate(folder)
     return result
+
+
+def read_estimate(folder: Path) -> Estimate | None:
+    """The contents of a folder's estimate.npz, if it has one."""
+    path = folder / ESTIMATE
+    if not path.exists():
+        return None
+    try:
+        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+            return Estimate(np.asarray(arrays["vertices"], dtype=float), arrays["simplices"])
+    except Exception:  # A damaged archive fails in zipfile, in zlib or in NumPy, each its own way.
+        raise BadInput(f"{path} is damaged or cut short. Play the match again.") from None

@@ -12,9 +12,13 @@ from ..errors import BadInput
 from ..game.queries import query_name
 from ..game.result import Result
 from ..game.transcript import RoundRecord, Transcript
+from ..protocol import Estimate
 from .playing import match_from
-from .recordings import TRANSCRIPT, read_record
+from .recordings import ESTIMATE, RESULT, TRANSCRIPT, as_saved, read_estimate, read_record
+from .registry import Kind
+from .shapes import code_of, located
 from .single import run_within_limits
+from .trust import check_record
 
 MEAN_SLACK = 1e-6
 """In units of τ, or of ε for lengths. Another machine rounds differently."""
@@ -46,25 +50,35 @@ def replay(
 ) -> Replay:
     """Play the match that `play --out` saved in `folder` again, and compare it with the record.
 
-    A scenario or an agent that was a Python object is not in the record, so pass it again.
+    A record cannot make code run. Pass again any scenario or agent that is not registered.
     """
     folder = Path(folder).expanduser()
     record = read_record(folder)
-    recipe = record["match"]
-    parts = {"shape": scenario, "learner": learner, "adversary": adversary}
-    for name, given in parts.items():
-        parts[name] = recipe[name] if given is None else given
-        if parts[name] is None:
-            raise BadInput(
-                f"The {name} of this match was a Python object, which is not saved. Pass it to"
-                " sqgame.replay."
-            )
-    before = Transcript.open(folder / TRANSCRIPT)
-    shape, learner, adversary = parts.values()
-    result = run_within_limits(
-        match_from(shape, learner, adversary, record["seed"], recipe["keys"])
-    )
-    return Replay(first_difference(record, before, result), result)
+    given: dict[Kind, Any] = {"scenario": scenario, "learner": learner, "adversary": adversary}
+    named = {kind: _named(record, kind) for kind in given if given[kind] is None}
+    check_record(folder / RESULT, named, Path())
+    transcript, estimate = Transcript.open(folder / TRANSCRIPT), read_estimate(folder)
+    parts = given | named
+    if scenario is None:  # In a table, a shape is never taken for a scenario file.
+        parts["scenario"] = {"shape": named["scenario"]}
+    scenario, learner, adversary = parts.values()
+    match = match_from(scenario, learner, adversary, record["seed"], record["match"]["keys"])
+    result = run_within_limits(match)
+    difference = first_difference(record, transcript, result)
+    return Replay(difference or _in_estimate(estimate, result), result)
+
+
+def _named(record: dict[str, Any], kind: Kind) -> str:
+    name = record["match"]["shape" if kind == "scenario" else kind]
+    if name is None:
+        raise BadInput(
+            f"The {kind} of this match was a Python object, which is not saved. Pass it to"
+            f" sqgame.replay, or name it with --{kind}."
+        )
+    # A file of code may be on another machine, so it is refused before it is looked for.
+    if kind != "scenario" or ((code := code_of(name)) and code.where):
+        return name
+    return located(name, Path())
 
 
 def first_difference(record: dict[str, Any], transcript: Transcript, result: Result) -> str | None:
@@ -118,3 +132,18 @@ def _in_verdict(record: dict[str, Any], result: Result) -> str | None:
         return None
     key = changed[0]
     return f"the queries agree, but `{key}` was {record[key]}, and now is {now[key]}."
+
+
+def _in_estimate(before: Estimate | None, result: Result) -> str | None:
+    now = as_saved(result)
+    if before is None or now is None:
+        same = before is now
+    else:
+        slack = MEAN_SLACK * result.rules.eps
+        same = (
+            np.array_equal(np.asarray(before.simplices), np.asarray(now.simplices))
+            and before.vertices.shape == now.vertices.shape
+            and np.allclose(before.vertices, now.vertices, rtol=1e-12, atol=slack)
+        )
+    fault = "is missing" if before is None else "holds another estimate"
+    return None if same else f"the queries and the verdict agree, but {ESTIMATE} {fault}."

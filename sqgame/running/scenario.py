@@ -17,6 +17,7 @@ from ..worlds.world import MAX_AMBIENT, World
 from .registry import registered
 from .settings import MIN_TAU, Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
+from .threads import one_thread
 
 MAX_VERTICES = 500_000
 """A match expected to need more is refused: it would take many minutes and gigabytes."""
@@ -37,10 +38,12 @@ class Scenario:
     rules: Rules
 
     @cached_property
+    @one_thread()
     def floor(self) -> int:
         return int(query_floor(self.world, self.rules))
 
     @cached_property
+    @one_thread()
     def eps_floor(self) -> float:
         return float(eps_floor(self.world, self.rules))
 
@@ -71,6 +74,7 @@ def build(settings: Settings) -> Scenario:
     return scenario
 
 
+@one_thread()
 def describe(settings: Settings) -> Scenario:
     """The scenario, whatever its size."""
     shape = load_shape(settings.shape, settings.columns, settings.ambient)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from ..errors import BadInput, unknown_name
 from ..worlds.world import MAX_AMBIENT
 from .shapes import located
+from .trust import check_shape
 
 MAX_TOML_BYTES = 10 << 20
 
@@ -103,21 +104,24 @@ def read_toml(path: Path) -> dict[str, Any]:
     return lowered
 
 
-def is_scenario_file(scenario: Any) -> bool:
-    return isinstance(scenario, str | os.PathLike) and Path(scenario).suffix.lower() == ".toml"
+def scenario_file(scenario: Any, folder: Path) -> Path | None:
+    """The TOML file that a scenario names, if it names one."""
+    named = isinstance(scenario, str | os.PathLike) and Path(scenario).suffix.lower() == ".toml"
+    return folder / os.path.expanduser(scenario) if named else None
 
 
 def scenario_table(scenario: Any, folder: Path) -> tuple[Mapping[str, Any], Path]:
     """A scenario as a table with a `shape`, and the folder from which its paths start."""
     table, where = scenario, "the scenario"
-    if is_scenario_file(scenario):
-        path = folder / os.path.expanduser(scenario)
+    if path := scenario_file(scenario, folder):
         table, folder, where = read_toml(path), path.parent, path.name
     elif not isinstance(scenario, Mapping):
         table = {"shape": scenario}
     _check_keys(table, ("shape", *SCENARIO_KEYS, *PLAYER_KEYS), f"key in {where}:")
     if "shape" not in table:
         raise BadInput(f'No shape is named in {where}. Add one, as in: shape = "torus"')
+    if path:
+        check_shape(located(table["shape"], folder), path)
     return table, folder
 
 

@@ -12,7 +12,7 @@ from ..errors import BadInput, did_you_mean, unknown_name
 from ..worlds.world import World
 from .registry import canonical, load, registered
 from .sources import SourceFile, explained
-from .specs import check_keywords, imported, read_spec
+from .specs import Spec, check_keywords, imported, read_spec
 
 DEFAULT_AMBIENT = 3
 
@@ -53,6 +53,11 @@ def _existing(folder: Path, file: str) -> str:
     raise BadInput(f"No such file: {path}.{did_you_mean(path.name, names)}")
 
 
+def code_of(shape: str) -> Spec | None:
+    """What a located shape names, or None if it is a file of data."""
+    return read_spec(shape) if _CODE.fullmatch(shape) else None
+
+
 def shape_name(shape: Any) -> str:
     if not isinstance(shape, str):
         return str(getattr(shape, "__name__", type(shape).__name__.lower()))
@@ -82,14 +87,19 @@ def load_shape(shape: Any, columns: str | None, ambient: int | None) -> World:
         raise BadInput(f"columns picks from a table of points, and {shape_name(shape)} is none.")
     if not isinstance(shape, str):
         return _made(shape, {}, _ambient_for(shape, ambient), shape_name(shape))
-    spec = read_spec(shape)
+    found = shape_member(read_spec(shape))
+    return _from_code(found, shape, _ambient_for(found, ambient))
+
+
+def shape_member(spec: Spec) -> Any:
+    """The world or the function that `spec` names. Its module is run, and it is not called."""
     if spec.where.endswith(".py"):
         found = _from_source(SourceFile.read(Path(spec.where)), spec.name)
     else:
         found = imported(spec) if spec.where else load("scenario", spec.name)
     if not (isinstance(found, World) or callable(found)):
         raise BadInput(f"{spec.name} must be a Formula, or a function that returns one.")
-    return _from_code(found, shape, _ambient_for(found, ambient))
+    return found
 
 
 def _stamp(file: str) -> object:

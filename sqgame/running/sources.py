@@ -39,7 +39,7 @@ class SourceFile:
             raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
         for name, file, text in modules:
             package = name if file.endswith("__init__.py") else name.rpartition(".")[0]
-            for imported in _imports(text, package):
+            for imported in imports_of(text, package):
                 sibling = _sibling(path.parent, imported)
                 if sibling and all(imported != known for known, _, _ in modules):
                     modules.append((imported, str(sibling), sibling.read_bytes()))
@@ -74,7 +74,7 @@ def explained(error: BaseException, path: str) -> str:
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
 
 
-def _imports(text: bytes, package: str) -> Iterator[str]:
+def imports_of(text: bytes, package: str) -> Iterator[str]:
     """Every module that the text may import, parents included."""
     try:
         tree = ast.parse(text)

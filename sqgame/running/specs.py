@@ -2,9 +2,11 @@
 
 import ast
 import inspect
+import os
 import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import BadInput, unknown_name
@@ -44,6 +46,12 @@ def _keywords(text: str, whole: str) -> dict[str, Any]:
         except (ValueError, SyntaxError, TypeError):
             keywords[key] = value
     return keywords
+
+
+def source_path(where: str, folder: Path) -> Path | None:
+    """The file that the part before a colon names, or None if it names a module."""
+    path = folder / os.path.expanduser(where if where.endswith(".py") else f"{where}.py")
+    return path if where.endswith(".py") or os.path.isfile(path) else None
 
 
 def imported(spec: Spec) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..game.result import Result
 from ..running.agents import Role
+from ..running.trust import is_registered
 from .trials import as_toml
 
 
@@ -67,7 +68,10 @@ class Findings:
         """What plays the failure's file. It cannot hold an agent that was a Python object."""
         if self.failure and self.role not in self.failure.game:
             return f"sqgame.play({file!r}, {self.role}=...), passing your {self.agent} again"
-        return f"sqgame play {shlex.quote(file)}"
+        words = ["sqgame", "play", file]
+        if self.failure and not is_registered(self.role, self.failure.game[self.role], Path()):
+            words += [f"--{self.role}", self.failure.game[self.role]]
+        return shlex.join(words)
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -17,6 +17,7 @@ from ..running.limited import play_limited
 from ..running.playing import DEFAULT_AGENTS, match_from
 from ..running.progress import counting_progress
 from ..running.recordings import writable_folder
+from ..running.trust import COUNTEREXAMPLE, STRESS_HEADING
 from ..running.worker import Worker
 from .checks import BREAKS_CONTRACT
 from .findings import Example, Findings
@@ -30,8 +31,6 @@ SHRINK_SECONDS = 45
 
 MOST_RUNS = 5
 PHASES = (Phase.generate, Phase.target, Phase.shrink)
-
-HEADING = "# Written by sqgame stress."
 
 
 class _Failure(Exception):
@@ -77,7 +76,7 @@ def stress(
     findings = Findings(tested.name, role, list(search.played.values()), search.failure)
     if path is not None and search.failure is not None:
         findings.path = path
-        heading = f"{HEADING} Play it with: {findings.command('FILE')}\n"
+        heading = f"{STRESS_HEADING} Play it with: {findings.command('FILE')}\n"
         path.write_text(heading + as_toml(search.failure.game), encoding="utf-8")
     return findings
 
@@ -94,8 +93,8 @@ def _stages(limits: dict[str, Any], examples: int) -> list[tuple[st.SearchStrate
 
 
 def _free_path(folder: Path) -> Path:
-    path = writable_folder(folder) / "counterexample.toml"
-    if path.exists() and not path.read_bytes().startswith(HEADING.encode()):
+    path = writable_folder(folder) / COUNTEREXAMPLE
+    if path.exists() and not path.read_bytes().startswith(STRESS_HEADING.encode()):
         raise BadInput(f"{path} is not from an earlier search. Move it, or choose another folder.")
     return path
 

@@ -16,9 +16,10 @@ from ..reporting.rows import setting_text
 from ..running.fingerprints import fingerprint
 from ..running.registry import load
 from ..running.scenario import build
-from ..running.settings import SCENARIO_KEYS, Settings, is_scenario_file, settings_from
+from ..running.settings import SCENARIO_KEYS, Settings, scenario_file, settings_from
 from ..running.shapes import shape_fingerprint, shape_name
 from ..running.specs import read_spec
+from ..running.trust import check_shape
 from .entries import as_list, as_table, label_of
 from .privacy import portable
 from .rows import Row
@@ -78,8 +79,8 @@ def cases_from(
 ) -> tuple[list[Case], tuple[str, ...]]:
     """The cases of a tournament's table, and the keys that its sweep and its cases vary.
 
-    `fallback` lists scenarios for a table that names no shape anywhere. `folders` says where the
-    relative paths under each top-level key start.
+    `fallback` lists scenarios for a table that names no shape anywhere. `folders` has the
+    top-level keys that come from a TOML file, each with the folder where its paths start.
     """
     sweep = as_table(table.get("sweep", {}), CASE_KEYS, "key in the sweep:")
     sweep = {key: as_list(values, f"The sweep of {key}") for key, values in sweep.items()}
@@ -114,9 +115,12 @@ def _case(layers: Mapping[str, Mapping[str, Any]], folders: Mapping[str, Path]) 
         raise BadInput(f'The scenario {dict(entry)} names no shape. Add shape = "torus", say.')
     shape, folder = layers[origin]["shape"], folders.get(origin)
     chosen = {key: value for layer in (entry, *varied) for key, value in layer.items()}
-    in_file = settings_from(shape, {}, folder).model_fields_set
+    bare = settings_from(shape, {}, folder)
+    if folder is not None:
+        check_shape(bare.shape)
+    in_file = bare.model_fields_set
     keys = {key: value for key, value in defaults.items() if key not in in_file} | chosen
-    name = Path(shape).stem if is_scenario_file(shape) else None
+    name = Path(shape).stem if scenario_file(shape, Path()) else None
     settings = settings_from(
         shape, {key: keys[key] for key in SCENARIO_KEYS if key in keys}, folder
     )

@@ -12,6 +12,7 @@ from typing import Any
 from ..errors import BadInput, unknown_name
 from ..running.agents import Agent, Role, find_agent
 from ..running.settings import read_toml
+from ..running.trust import check_agent
 from .cases import CASE_KEYS, Case, cases_from
 from .entries import as_list, as_table, label_of
 from .freezing import frozen
@@ -75,7 +76,10 @@ def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) ->
 
 
 def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None) -> list[Entrant]:
-    """One side's agents. Unlabelled ones of the same name are numbered."""
+    """One side's agents. Unlabelled ones of the same name are numbered.
+
+    `folder` is that of the TOML file that lists them, if one does.
+    """
     entrants: dict[str, Entrant] = {}
     names: Counter[str] = Counter()
     for entry in entries:
@@ -83,6 +87,8 @@ def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None
         table = as_table(table, ("agent", "label"), f"key of a {role}:")
         if "agent" not in table:
             raise BadInput(f'The {role} {entry!r} names no agent. Add agent = "...".')
+        if folder is not None:
+            check_agent(table["agent"], folder)
         agent = find_agent(table["agent"], role, folder)
         label = label_of(table) or agent.name
         names[label] += 1

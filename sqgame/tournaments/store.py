@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
-import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from ..running.settings import SCENARIO_KEYS
@@ -91,8 +92,11 @@ class Store:
 
     def _view(self, key: str) -> View:
         found = self._connection.execute("SELECT arrays, crc FROM views WHERE key = ?", (key,))
-        with np.load(io.BytesIO(_verified(*found.fetchone())), allow_pickle=False) as arrays:
-            return dict(arrays)
+        try:
+            with NpzFile(io.BytesIO(_verified(*found.fetchone())), allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (ValueError, BadZipFile):
+            raise database.Damaged("a view is not an archive of plain arrays") from None
 
 
 @contextmanager

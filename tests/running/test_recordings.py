@@ -46,7 +46,27 @@ def test_replay_names_the_first_query_that_differs(tmp_path):
     source.write_text(LEARNER % 20)
     sqgame.play("circle", f"{source}:Mine", out=tmp_path / "out")
     source.write_text(LEARNER % 30)
-    assert sqgame.replay(tmp_path / "out").difference.startswith("query 2 ('far') of round 2")
+    again = sqgame.replay(tmp_path / "out", learner=f"{source}:Mine")
+    assert again.difference.startswith("query 2 ('far') of round 2")
+
+
+def test_replay_notices_an_estimate_that_is_cut_moved_or_missing(tmp_path):
+    sqgame.play("circle", eps=0.2, out=tmp_path)
+    path, whole = tmp_path / "estimate.npz", sqgame.load(tmp_path).estimate
+    content = path.read_bytes()
+    for length in (0, 3, len(content) // 2, len(content) - 1):
+        path.write_bytes(content[:length])
+        with pytest.raises(BadInput, match=r"estimate\.npz is damaged"):
+            sqgame.replay(tmp_path)
+    for vertices, simplices in [
+        (whole.vertices + 1e-4, whole.simplices),
+        (whole.vertices[:-1], whole.simplices),
+        (whole.vertices, whole.simplices[:-1]),
+    ]:
+        np.savez(path, vertices=vertices, simplices=simplices)
+        assert "another estimate" in sqgame.replay(tmp_path).difference
+    path.unlink()
+    assert "is missing" in sqgame.replay(tmp_path).difference
 
 
 def test_replay_needs_an_object_again_and_notices_another_estimate(tmp_path):

@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from small_agents import Answering
 
@@ -32,7 +34,8 @@ def test_a_failure_is_shrunk_and_its_file_plays_it_alone(tmp_path):
     game = found.failure.game
     assert game["ambient"] == 2 and found.failure.result.reason == "foul"
     assert (game["shape"], game["adversary"]) == ("sqgame.testing:blob[d=1]", "exact")
-    assert sqgame.play(tmp_path / "counterexample.toml") == found.failure.result
+    *_, flag, learner = shlex.split(found.command("FILE"))
+    assert flag == "--learner" and sqgame.play(found.path, learner) == found.failure.result
 
 
 def test_an_adversary_fails_by_fouling_and_an_object_must_be_passed_again(tmp_path):

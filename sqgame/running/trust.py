@@ -1,0 +1,127 @@
+"""Which code a file may name. What the user names in a call is never checked here.
+
+A record, which people send each other, may name only what is registered. A TOML file may also
+name code that was written for sqgame, and as a shape only what was written as one.
+"""
+
+import shlex
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..errors import BadInput
+from ..worlds.world import World
+from .registry import Kind, registered
+from .shape_functions import makes_shape
+from .shapes import code_of, shape_member
+from .sources import SourceFile, imports_of
+from .specs import Spec, imported, read_spec, source_path
+
+COUNTEREXAMPLE, STRESS_HEADING = "counterexample.toml", "# Written by sqgame stress."
+
+# What `stress` plays with, and writes into its counterexamples.
+_DRAWN: dict[Kind, str] = {
+    "scenario": "sqgame.testing:blob",
+    "adversary": "sqgame.testing:Scripted",
+    "learner": "sqgame.testing:Prober",
+}
+
+
+def is_counterexample(path: Path) -> bool:
+    """Its name counts too, since that is what its reader sees, and the sender writes the rest."""
+    named = path.name.lower().startswith(Path(COUNTEREXAMPLE).stem)
+    return named or STRESS_HEADING.encode() in path.read_bytes().partition(b"\n")[0]
+
+
+def is_registered(kind: Kind, text: str, folder: Path) -> bool:
+    """Whether an agent, or a shape as `located` gives it, loads no code but what is installed."""
+    spec = code_of(text) if kind == "scenario" else read_spec(text)
+    if spec is None or not spec.where:
+        return True
+    return f"{spec.where}:{spec.name}" in _known(kind) and not source_path(spec.where, folder)
+
+
+def check_record(path: Path, names: dict[Kind, str], folder: Path) -> None:
+    """Refuse a record's shape and agents unless they are registered."""
+    foreign = {kind: text for kind, text in names.items() if not is_registered(kind, text, folder)}
+    if foreign:
+        shown = {kind: text if text.isprintable() else repr(text) for kind, text in foreign.items()}
+        flags = " ".join(f"--{kind} {shlex.quote(text)}" for kind, text in shown.items())
+        raise BadInput(
+            f"{path} names code that is not registered, and a record cannot make that run."
+            f" If you trust the code, name it yourself: {flags}"
+        )
+
+
+def check_agent(agent: Any, folder: Path) -> None:
+    """Refuse a TOML file's agent if to load it would run code that knows nothing of sqgame."""
+    if isinstance(agent, str):
+        _check_module(read_spec(agent), folder)
+
+
+def check_shape(shape: str, path: Path | None = None) -> None:
+    """Refuse a TOML file's shape, as `located` gives it, unless it was written as one."""
+    if is_registered("scenario", shape, Path()):
+        return
+    spec = read_spec(shape)
+    if path is not None and is_counterexample(path):
+        raise BadInput(
+            f"{path} has the shape {shape!r}, and a counterexample may name only a registered one."
+            " If you trust that code, put it in a scenario file of your own."
+        )
+    _check_module(spec, Path())
+    found = shape_member(spec)
+    if isinstance(found, World):
+        return
+    if str(getattr(found, "__module__", "")).startswith("sqgame."):
+        # Some of our own functions return a world, and would load whatever their keywords name.
+        ours = (name for name in _known("scenario") if name.startswith("sqgame."))
+        is_shape = any(found is imported(read_spec(name)) for name in ours)
+    else:
+        is_shape = makes_shape(found)
+    if not is_shape:
+        raise BadInput(
+            f"A TOML file names {spec.name!r} as a shape, and it was not called, as it does not"
+            " plainly return one. If it does, annotate it with `-> sqgame.Formula`."
+        )
+
+
+def _known(kind: Kind) -> list[str]:
+    return [*(point.value for point in registered(kind).values()), _DRAWN[kind]]
+
+
+def _check_module(spec: Spec, folder: Path) -> None:
+    """To import a module is to run it, so its text is read first."""
+    if not spec.where:
+        return
+    top, *below = spec.where.split(".")
+    if path := source_path(spec.where, folder):
+        for_sqgame = _imports_sqgame(_with_siblings(path))
+    else:
+        is_program = "__main__" in (top, *below)
+        for_sqgame = not is_program and (top == "sqgame" or _imports_sqgame(_installed_texts(top)))
+    if not for_sqgame:
+        raise BadInput(
+            f"A TOML file names {spec.where!r}, which was not loaded. Shapes and agents must come"
+            " from a file or a package that imports sqgame."
+        )
+
+
+def _installed_texts(name: str) -> Iterable[bytes]:
+    found = find_spec(name) if name.isidentifier() else None
+    if found is None:
+        raise BadInput(f"Cannot import the module {name!r}: there is none of that name.")
+    if found.submodule_search_locations is None:
+        origin = Path(found.origin or "")
+        return _with_siblings(origin) if origin.suffix == ".py" else []
+    files = (one for root in found.submodule_search_locations for one in Path(root).rglob("*.py"))
+    return (one.read_bytes() for one in files if one.is_file())
+
+
+def _with_siblings(path: Path) -> list[bytes]:
+    return [text for _, _, text in SourceFile.read(path).modules]
+
+
+def _imports_sqgame(texts: Iterable[bytes]) -> bool:
+    return any(b"sqgame" in text and "sqgame" in imports_of(text, "") for text in texts)
