@@ -1,7 +1,8 @@
 """The error that users see for input that cannot be played, and telling Ctrl-C from a fault."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class BadInput(ValueError):
@@ -27,6 +28,18 @@ def is_interrupt(error: BaseException | None) -> bool:
     while isinstance(error, SystemError):
         error = error.__cause__
     return isinstance(error, KeyboardInterrupt)
+
+
+@contextmanager
+def writing_temporary(what: str) -> Iterator[None]:
+    """Turn a failure to write a temporary file, as on a full disk, into BadInput."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(
+            f"Cannot write the temporary file for {what}: {error.strerror or error}."
+            " Make room, or set TMPDIR to a folder that has some."
+        ) from None
 
 
 def refuse_newer_format(path: object, version: int, newest: int) -> None:

@@ -32,4 +32,5 @@ def test_a_tournaments_store_gives_the_same_rows(stored):
     before = pd.read_csv(table)
     table.unlink()
     sqgame.report(stored / "tournament")
-    pd.testing.assert_frame_equal(pd.read_csv(table), before)
+    after = pd.read_csv(table)
+    pd.testing.assert_frame_equal(after.iloc[:, : before.shape[1]], before)

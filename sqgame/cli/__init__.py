@@ -1,5 +1,6 @@
 """The sqgame command."""
 
+import errno
 import io
 import sys
 
@@ -17,6 +18,12 @@ def main() -> None:
         app(prog_name="sqgame")
     except BadInput as error:
         print(f"sqgame: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+            raise
+        target = error.filename or "its output"
+        print(f"sqgame: Cannot write {target}: {error.strerror}.", file=sys.stderr)
         sys.exit(2)
     except SystemError as error:
         if not is_interrupt(error):

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -15,7 +16,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from ..errors import BadInput, refuse_newer_format
+from ..errors import BadInput, refuse_newer_format, writing_temporary
 from ..geometry import Ball, Floats, Region
 
 FORMAT = "sqgame-transcript"
@@ -82,7 +83,7 @@ class Transcript:
             file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
             file.write(_line({"format": FORMAT, "format_version": FORMAT_VERSION}))
         self._file = file
-        weakref.finalize(self, file.close)
+        weakref.finalize(self, _close, file)
 
     @classmethod
     def open(cls, path: str | Path) -> "Transcript":
@@ -100,12 +101,14 @@ class Transcript:
         refuse_newer_format(path, version, FORMAT_VERSION)
         return transcript
 
+    @writing_temporary("the transcript")
     def append(self, record: RoundRecord) -> None:
         self._file.seek(0, io.SEEK_END)
         head = {key: getattr(record, key) for key in ("number", "clock", "labels", "widths")}
         self._file.write(_line(head))
         for array in (record.regions, record.means, record.answers):
             np.lib.format.write_array(self._file, array, allow_pickle=False)
+        self._file.flush()
 
     def rounds(self) -> Iterator[RoundRecord]:
         self._file.seek(0)
@@ -143,14 +146,24 @@ class Transcript:
         with Path(path).open("wb") as target:
             shutil.copyfileobj(self._file, target)
 
+    @writing_temporary("the transcript")
     def __reduce__(self) -> tuple[Any, ...]:
         if self._file.seek(0, io.SEEK_END) <= IN_MEMORY_BYTES:
             self._file.seek(0)
             return Transcript, (io.BytesIO(self._file.read()),)
         # A long one reaches the other process through a file, which its receiver then owns.
         with tempfile.NamedTemporaryFile(prefix="sqgame-", delete=False) as handed_over:
-            self.save(handed_over.name)
+            try:
+                self.save(handed_over.name)
+            except BaseException:
+                Path(handed_over.name).unlink()
+                raise
         return _take_over, (handed_over.name,)
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Bytes that `append` failed to write, and reported, fail again.
+        file.close()
 
 
 def _take_over(path: str) -> Transcript:

@@ -1,8 +1,10 @@
-"""Progress bars on standard error, which stay quiet where it is no terminal."""
+"""Progress bars, on a terminal's standard error or in a notebook's cell."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from rich import progress as bars
@@ -12,8 +14,13 @@ from scipy.spatial.distance import cdist
 from ..game.match import RoundPlayed
 from ..geometry import Ball, Floats
 
+Update: TypeAlias = Callable[..., None]
+
 PROBES = 200
 """Points of M that measure coverage, to half a per cent."""
+
+# Each drawing is a message to the notebook's front end.
+_REDRAW_SECONDS = 0.25
 
 
 class Progress(NamedTuple):
@@ -48,34 +55,84 @@ class Coverage:
 @contextmanager
 def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]:
     """What shows one match's progress, or None where no one would see it."""
-    with _bar(enabled) as bar:
-        # Short of the total until the verdict, so that the spinner turns while the referee scores.
-        task = bar.add_task("starting (a first run compiles)", total=1.001)
+    shown = enabled and is_watched()
+    # Short of the total until the verdict, so that the spinner turns while the referee scores.
+    with _passing_bar(shown, "starting (a first run compiles)", 1.001) as update:
 
         def show(now: Progress) -> None:
             text = f"round {now.rounds:,}, {now.queries:,} queries"
-            bar.update(task, completed=now.covered, description=text)
+            update(completed=now.covered, description=text)
 
-        yield None if bar.disable else show
+        yield show if shown else None
 
 
 @contextmanager
 def counting_progress(enabled: bool, total: int) -> Iterator[Callable[[str], None]]:
     """What advances a bar by one of `total` steps, with a word on the work in hand."""
-    with _bar(enabled) as bar:
-        task = bar.add_task("starting", total=total)
-        yield lambda text: bar.update(task, advance=1, description=text)
+    with _passing_bar(enabled and is_watched(), "starting", total) as update:
+        yield lambda text: update(advance=1, description=text)
 
 
-def _bar(enabled: bool) -> bars.Progress:
+def is_watched() -> bool:
+    """Whether a bar would reach a terminal or a notebook."""
     console = Console(stderr=True)
-    return bars.Progress(
+    return console.is_jupyter or console.file.isatty()
+
+
+def _passing_bar(shown: bool, title: str, total: float) -> AbstractContextManager[Update]:
+    columns = (
         bars.SpinnerColumn(),
         bars.BarColumn(),
         bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
         bars.TextColumn("{task.description}"),
-        console=console,
-        transient=True,
-        disable=not (enabled and console.is_terminal),
     )
+    return running_bar(columns, shown, title, total, transient=True)
+
+
+@contextmanager
+def running_bar(
+    columns: Sequence[bars.ProgressColumn],
+    shown: bool,
+    title: str,
+    total: float,
+    done: int = 0,
+    **options: Any,
+) -> Iterator[Update]:
+    """Yield the `update` of a bar's one task. `options` are those of rich's Progress."""
+    console = Console(stderr=True)
+    # Left to itself, rich draws in a notebook only through ipywidgets.
+    bar = bars.Progress(
+        *columns, console=console, disable=console.is_jupyter or not shown, **options
+    )
+    update = partial(bar.update, bar.add_task(title, total=total, completed=done))
+    if not shown:
+        yield update
+    elif console.is_jupyter:
+        yield from _in_notebook(bar, update)
+    else:
+        with bar:
+            yield update
+
+
+def _in_notebook(bar: bars.Progress, update: Update) -> Iterator[Update]:
+    from IPython.display import DisplayHandle
+
+    output: Any = DisplayHandle()
+    output.display(bar.make_tasks_table(bar.tasks))
+    drawn = time.monotonic()
+
+    def update_and_draw(**changes: Any) -> None:
+        nonlocal drawn
+        update(**changes)
+        if time.monotonic() - drawn > _REDRAW_SECONDS:
+            output.update(bar.make_tasks_table(bar.tasks))
+            drawn = time.monotonic()
+
+    try:
+        yield update_and_draw
+    finally:
+        if bar.live.transient:
+            output.update({"text/plain": ""}, raw=True)
+        else:
+            output.update(bar.make_tasks_table(bar.tasks))

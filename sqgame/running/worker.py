@@ -9,14 +9,14 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from multiprocessing import Pipe
-from typing import Any, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
-from ..errors import BadInput
+from ..errors import BadInput, writing_temporary
 from ..game.turns import Turn
 from .limits import POLL_SECONDS, Watch, WorkerLost
 from .serving import CELL_SIZE, TURN, UNCHARGED, Job, Message, delegate, inside_worker
@@ -31,6 +31,8 @@ _BOOT = (
     "import sys; channel, cell, *sys.path[:] = sys.argv[1:]; "
     "from sqgame.running.warden import main; main(int(channel), int(cell))"
 )
+# Fixed whatever the environment says, for Dask sets a seed of its own.
+_HASH_SEED = "0"
 _ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -60,7 +62,8 @@ def call_elsewhere(function: Callable[..., T], *args: object, timeout: float | N
 
 @cache
 def _spare(process: int, thread: int) -> "Worker":
-    return Worker()
+    # It repeats what this process did, so it hashes as this process was told to.
+    return Worker(os.environ.get("PYTHONHASHSEED", _HASH_SEED))
 
 
 class Worker:
@@ -70,7 +73,8 @@ class Worker:
     when the worker is closed or this process dies. What it prints goes to standard error.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hash_seed: str = _HASH_SEED) -> None:
+        self._hash_seed = hash_seed
         self._process: _Process | None = None
         self._second: Worker | None = None
         self._warmed: bytes | None = None
@@ -102,7 +106,7 @@ class Worker:
         """As `call`, for a job that is already packed."""
         if self._process is None or not self._process.alive():
             self._end_process()
-            self._process = _Process()
+            self._process = _Process(self._hash_seed)
         process = self._process
         watch = Watch(job, process.cell)
         try:
@@ -175,10 +179,9 @@ class Worker:
 class _Process:
     """The owner's end of a warden and its server."""
 
-    def __init__(self) -> None:
+    def __init__(self, hash_seed: str) -> None:
         self._channel, far_end = Pipe()
-        with far_end, tempfile.TemporaryFile() as shared:
-            shared.truncate(CELL_SIZE)
+        with far_end, _cell_file() as shared:
             self.cell = mmap.mmap(shared.fileno(), CELL_SIZE)
             descriptors = (far_end.fileno(), shared.fileno())
             self._warden = subprocess.Popen(
@@ -187,7 +190,7 @@ class _Process:
                 stdout=2,
                 bufsize=0,
                 pass_fds=descriptors,
-                env={"PYTHONHASHSEED": "0", **os.environ, **_ONE_THREAD},
+                env={**os.environ, **_ONE_THREAD, "PYTHONHASHSEED": hash_seed},
                 start_new_session=True,  # Ctrl-C reaches the owner alone.
             )
         self._dismiss = weakref.finalize(self, _dismiss, self._warden, os.getpid())
@@ -228,6 +231,16 @@ class _Process:
             detail = f"was killed by {signal.Signals(number).name}"
             return WorkerLost("died", self.turn, detail, number)
         return WorkerLost("died", self.turn, f"ended its process with exit status {code}")
+
+
+@contextmanager
+def _cell_file() -> Iterator[IO[bytes]]:
+    with ExitStack() as closing:
+        with writing_temporary("a worker"):
+            file = closing.enter_context(tempfile.TemporaryFile(buffering=0))
+            # Real bytes: on a full disk, a write to a mapped hole would end in SIGBUS.
+            file.write(bytes(CELL_SIZE))
+        yield file
 
 
 def _dismiss(warden: "subprocess.Popen[bytes]", owner: int) -> None:

@@ -1,5 +1,6 @@
 """The Dask back end. A task only supervises a subprocess, so no match can kill a Dask worker."""
 
+import pickle
 import sys
 import threading
 import time
@@ -8,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..errors import BadInput
@@ -43,13 +45,14 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             print(f"Waiting for a Dask worker to join {address}.", file=sys.stderr)
         try:
             yield Pool(
-                partial(executor.submit, _run_match, token, package_version()),
+                lambda job: executor.submit(pickle.loads, pickle.dumps(_Task(token, job))),
                 lambda: threads(time.monotonic() // _RECOUNT_SECONDS),
             )
         except _failures() as error:
             raise BadInput(
                 f"The cluster at '{address}' failed: {error!r}. See that its scheduler and workers"
-                " are up and have sqgame, then run again: finished matches are kept."
+                " are up and that the workers have sqgame, then run again: finished matches are"
+                " kept."
             ) from None
         finally:
             executor.shutdown(wait=False)
@@ -57,6 +60,21 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             if client.status == "running":
                 with suppress(OSError):
                     client.run(_dismiss, token, on_error="ignore")
+
+
+@dataclass
+class _Task:
+    """A match that is played by unpickling it.
+
+    A scheduler unpickles the function and the arguments of each task. Given `pickle.loads` and
+    bytes, it needs no sqgame.
+    """
+
+    token: str
+    job: Job
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _run_match, (self.token, package_version(), self.job)
 
 
 def _connect(address: str) -> Any:
@@ -77,7 +95,7 @@ def _failures() -> tuple[type[Exception], ...]:
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 
-    return CancelledError, ClosedClientError, KilledWorker, OSError
+    return CancelledError, ClosedClientError, ImportError, KilledWorker, OSError
 
 
 def _run_match(token: str, wanted: str, job: Job) -> Any:

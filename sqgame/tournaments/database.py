@@ -16,7 +16,7 @@ _APPLICATION_ID = int.from_bytes(b"sqgm")
 # A reader holds the writer up while it reads, which takes seconds on a very large store.
 _BUSY_SECONDS = 300
 
-# The journal stays in SQLite's default mode: WAL fails on network file systems.
+# The journal stays in SQLite's default mode: WAL needs memory shared by all who open the file.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -83,7 +83,16 @@ def _locked(folder: Path) -> Iterator[None]:
             raise BadInput(
                 f"{folder} is in use by another run. Wait for it to end, or use another --out."
             ) from None
+        except OSError as error:
+            raise _unlockable(folder, error.strerror) from None
         yield
+
+
+def _unlockable(folder: Path, cause: object) -> BadInput:
+    return BadInput(
+        f"Cannot lock files in {folder} ({cause}), as on some network file systems, and a store"
+        " is not safe without locks. Use a folder on a local disk."
+    )
 
 
 def _create(path: Path) -> None:
@@ -130,8 +139,10 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (Damaged, sqlite3.DatabaseError) as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        if code in (sqlite3.SQLITE_IOERR_LOCK, sqlite3.SQLITE_IOERR_RDLOCK):
+            raise _unlockable(path.parent, error) from None
+        if code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise BadInput(
                 f"{path} is damaged ({error}), and was left as it is. "
                 "Restore it from a copy, or use another folder."

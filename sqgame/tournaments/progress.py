@@ -1,17 +1,17 @@
-"""A progress bar on standard error, for terminals and notebooks."""
+"""A tournament's progress bar, with the time left."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
-    Progress,
     TextColumn,
     TimeElapsedColumn,
     TimeRemainingColumn,
 )
+
+from ..running.progress import is_watched, running_bar
 
 # Matches differ a thousandfold in length, so the rate is taken over the whole run.
 _RATE_SECONDS = 7 * 24 * 3600
@@ -21,11 +21,8 @@ _RATE_SECONDS = 7 * 24 * 3600
 def progress_bar(
     title: str, total: int, done: int = 0, show: bool | None = None
 ) -> Iterator[Callable[[int], None]]:
-    """Yield a function that moves the bar on. With `show` None, only a terminal gets the bar."""
-    console = Console(stderr=True)
-    if show is None:
-        show = console.is_jupyter or console.file.isatty()
-    with Progress(
+    """Yield a function that moves the bar on. With `show` None, it is drawn if it can be seen."""
+    columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
@@ -33,11 +30,15 @@ def progress_bar(
         TextColumn("elapsed,"),
         TimeRemainingColumn(),
         TextColumn("left"),
-        console=console,
-        disable=not show,
+    )
+    with running_bar(
+        columns,
+        is_watched() if show is None else show,
+        title,
+        total,
+        done,
         refresh_per_second=2,
         speed_estimate_period=_RATE_SECONDS,
         redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task(title, total=total, completed=done)
-        yield lambda steps: bar.advance(task, steps)
+    ) as update:
+        yield lambda steps: update(advance=steps)

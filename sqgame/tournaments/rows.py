@@ -10,7 +10,7 @@ Row: TypeAlias = dict[str, Any]
 
 COLUMNS = (
     *("scenario", "learner", "adversary", "seed", "shape", *SCENARIO_KEYS, "d", *SCALARS),
-    *("hausdorff_low", "hausdorff_high", "betti", "strict", "command"),
+    *("hausdorff_low", "hausdorff_high", "betti", "strict", "command", "fit_distance"),
 )
 
 
@@ -33,6 +33,7 @@ def result_fields(result: Result) -> Row:
         "hausdorff_low": low,
         "hausdorff_high": high,
         "betti": None if result.betti is None else ",".join(map(str, result.betti)),
+        "fit_distance": result.fit_distance,
     }
 
 

@@ -1,10 +1,16 @@
+import gc
+import os
 import pickle
+import shutil
+import tempfile
 import tracemalloc
 
 import numpy as np
 import pytest
 
+import sqgame
 from sqgame import BadInput, Transcript
+from sqgame.game import transcript as transcripts
 from sqgame.game.transcript import RoundRecord
 
 
@@ -34,6 +40,33 @@ def test_a_long_transcript_stays_out_of_memory_also_when_pickled():
     tracemalloc.stop()
     assert held < 0.1 * (100 * 50_000 * 16)
     assert sum(len(one.answers) for one in received.rounds()) == 100 * 50_001
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("limits", [{}, {"timeout": 600}], ids=["transcript", "worker"])
+def test_a_full_disk_is_named_and_blamed_on_no_agent(monkeypatch, limits):
+    def full(buffering=-1, **_):
+        return open("/dev/full", "w+b", buffering)
+
+    monkeypatch.setattr(transcripts, "IN_MEMORY_BYTES", 1000)
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    with pytest.raises(BadInput, match=r"No space left.*TMPDIR"):
+        sqgame.play("circle", **limits)
+    gc.collect()
+
+
+def test_a_hand_over_that_fails_leaves_no_file(monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    transcript = Transcript()
+    transcript.append(record(1, 600_000))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(shutil, "copyfileobj", full)
+    with pytest.raises(BadInput, match="No space left"):
+        pickle.dumps(transcript)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import sqgame
@@ -40,6 +41,22 @@ def test_a_loss_exits_with_0_and_prints_stay_out_of_the_json(tmp_path):
 def test_bad_input_exits_with_2_and_one_line(words):
     done = run(*words)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+@pytest.mark.parametrize("command", get_command(app).commands)
+def test_every_command_has_its_help_and_refuses_an_unknown_flag(command):
+    helped, refused = (CliRunner().invoke(app, [command, flag]) for flag in ("--help", "--nope"))
+    assert (helped.exit_code, refused.exit_code) == (0, 2)
+    assert "Usage:" in helped.output and "--nope" in refused.output
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_output_to_a_full_disk_ends_in_one_line():
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([COMMAND, "list"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and done.stderr.splitlines() == [
+        "sqgame: Cannot write its output: No space left on device."
+    ]
 
 
 def test_every_built_in_is_listed_with_a_summary():

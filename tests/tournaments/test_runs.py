@@ -12,6 +12,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pandas
 import psutil
 import pytest
@@ -101,6 +102,16 @@ def test_a_rows_command_plays_it_again(reference):
     assert again["hausdorff"] == [row["hausdorff_low"], row["hausdorff_high"]]
 
 
+def test_a_row_holds_every_field_of_the_result(warm, tmp_path):
+    angles = np.linspace(0, 2 * np.pi, 30, endpoint=False)
+    np.savetxt(tmp_path / "ring.txt", np.c_[np.cos(angles), np.sin(angles)], fmt="%.3f")
+    keys = {"learners": [Guess], "adversaries": ["exact"], "seeds": 1}
+    (row,) = played_on(warm, scenarios=[tmp_path / "ring.txt"], **keys)
+    result = sqgame.play(tmp_path / "ring.txt", Guess, "exact").as_dict()
+    assert result.keys() - row.keys() == {"format_version", "hausdorff", "rules"}
+    assert row["fit_distance"] == result["fit_distance"] is not None
+
+
 def test_two_jobs_give_the_rows_of_one_and_stay_quiet(mixed, reference, capfd):
     rows = sqgame.tournament(**mixed | {"learners": mixed["learners"][::2]}, jobs=2)
     assert timeless(rows) == timeless(reference[:2] + reference[4:])
@@ -124,6 +135,44 @@ def test_dask_gives_the_same_rows_and_survives_a_segfault(mixed, reference):
         assert set(psutil.Process().children(recursive=True)) <= before
     assert timeless(healthy) == timeless(reference[1::2])
     assert (faulty["reason"], faulty["message"]) == ("crash", "The learner was killed by SIGSEGV.")
+
+
+BARE_CLUSTER = """
+import asyncio, sys
+sys.modules["sqgame"] = None
+from distributed import Scheduler, Worker
+
+async def main():
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    async with Scheduler(port=0, **local) as scheduler:
+        print(scheduler.address, flush=True)
+        await asyncio.to_thread(input)
+        async with Worker(scheduler.address, nthreads=1, **local):
+            await asyncio.to_thread(sys.stdin.read)
+
+asyncio.run(main())
+"""
+
+
+def test_a_scheduler_needs_no_sqgame_and_a_worker_without_it_is_named(mixed, reference):
+    distributed = pytest.importorskip("distributed")
+
+    async def worker(address):
+        local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+        return await distributed.Worker(address, nthreads=1, **local)
+
+    keys = mixed | {"learners": ["naive"], "seeds": [1]}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BARE_CLUSTER], **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        with distributed.Client(address, set_as_default=False) as client:
+            ours = client.sync(worker, address)
+            rows = sqgame.tournament(**keys, scheduler=address)
+            client.sync(ours.close)
+        assert timeless(rows) == timeless(reference[1:2])
+        print(file=cluster.stdin, flush=True)
+        with pytest.raises(sqgame.BadInput, match=r"ModuleNotFoundError.*workers have sqgame"):
+            sqgame.tournament(**keys, scheduler=address)
 
 
 def test_each_fault_costs_its_own_match_and_is_charged_to_its_agent():

@@ -1,4 +1,7 @@
+import errno
+import fcntl
 import io
+import os
 import random
 import shutil
 import sqlite3
@@ -47,6 +50,17 @@ def test_a_folder_in_use_can_be_read_but_not_written(folder):
         assert len(read_run(folder).rows) == 2
         with pytest.raises(BadInput, match="in use"), open_store(folder):
             pass
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_refused(tmp_path, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.raises(BadInput, match=r"Cannot lock.*local disk"), open_store(tmp_path):
+        pass
+    assert not (tmp_path / FILE_NAME).exists()
 
 
 def test_a_write_cut_short_is_rolled_back(folder, tmp_path_factory):

@@ -211,6 +211,13 @@ def test_everything_dies_with_an_owner_that_is_killed():
     assert gone(family)
 
 
+def test_a_worker_hashes_alike_whatever_the_environment(worker, monkeypatch):
+    monkeypatch.setenv("PYTHONHASHSEED", "6640")  # As Dask's nanny sets it.
+    with Worker() as under_dask:
+        assert under_dask.call(hash, "text") == worker.call(hash, "text")
+        assert under_dask.call(lambda: sys.flags.hash_randomization) == 0
+
+
 def test_a_cached_function_travels_with_its_caller(worker):
     @functools.cache
     def fibonacci(n):
