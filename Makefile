@@ -1,12 +1,22 @@
 PYTHON ?= python3
 
-.PHONY: run test lint docs benchmarks
+# Between them, these use every library that has a lower bound.
+LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/files/test_meshes.py \
+	tests/reporting/test_page.py tests/reporting/test_statistics.py tests/running/test_cli.py \
+	tests/running/test_threads.py tests/testing/test_strategies.py \
+	tests/testing/test_stress.py::test_the_walking_learners_survive_a_short_search[naive] \
+	tests/tournaments/test_runs.py::test_dask_gives_the_same_rows_and_survives_a_segfault
+
+.PHONY: run test lowest lint docs benchmarks
 
 run: .venv/.run
 	.venv/bin/sqgame tournament
 
 test: .venv/.dev
 	.venv/bin/python -m pytest -q -n auto
+
+lowest: .venv/.lowest
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest .venv/lowest/bin/python -m pytest -q -n auto $(LOWEST_TESTS)
 
 lint: .venv/.dev
 	.venv/bin/ruff check .
@@ -30,3 +40,8 @@ benchmarks: .venv/.dev
 .venv/.dev: pyproject.toml | .venv/bin/pip
 	.venv/bin/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/.run
+
+.venv/.lowest: .venv/.dev
+	.venv/bin/uv venv --quiet --clear --python .venv/bin/python .venv/lowest
+	.venv/bin/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[test]"
+	touch $@
