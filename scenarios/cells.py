@@ -1,33 +1,23 @@
-"""From a table's text to rows of cells, and from a cell to a number."""
+"""From a table's lines to rows of cells, in the file's one dialect, and from cells to numbers."""
 
 import csv
 import math
 import re
-from typing import NamedTuple, TypeVar
+from collections import Counter
+from statistics import mode
+from typing import NamedTuple
 
 from sqgame.errors import BadInput
 
-Item = TypeVar("Item")
-
-# Rows from the middle of a file that settle its separator, decimal mark and columns of numbers.
-PROBE_ROWS = 200
-# In order of preference, where several read as much.
-SEPARATORS = (";", "\t", ",", "|", " ")
-
-# A spreadsheet's error, such as #N/A or #DIV/0!, is a missing number and not a comment.
-HASH = r"#(?![A-Z]+(?:/0)?[!?]|N/?[AVD]\b)"
-COMMENT = re.compile(rf'\s*"?(?:{HASH}|%|!|//)+')
-TRAILING_COMMENT = re.compile(rf"(?<=\d)(?:\s*{HASH}|\s+(?:!|//)).*|\s#\s.*")
-
+# Rows from the top of a file, and as many from the rest, settle how all of it is read.
+PROBE_ROWS = 100
 SPACERS = "'’ \u00a0\u202f"
-THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
     """Numbers with the decimal `mark`. Digits may be grouped only where the mark follows."""
     grouped = rf"\d{{1,3}}(?:[{group}{SPACERS}]\d{{3}})+[{mark}]\d+"
-    plain = rf"\d+(?:[{mark}]\d*)?|[{mark}]\d+"
-    return re.compile(rf"[-+−]?(?:{plain}|{grouped})(?:[eEdD][-+−]?\d+)?")
+    return re.compile(rf"[-+−]?(?:\d+\.?|\d*[{mark}]\d+|{grouped})(?:[eEdD][-+−]?\d+)?")
 
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -38,10 +28,88 @@ TO_PYTHON = {
 
 
 class Row(NamedTuple):
-    """The cells of one line of a file, without the empty ones at its end."""
-
-    line: int
+    line: int  # counted from 1
     cells: list[str]
+
+    def numbers(self) -> list[int]:
+        """The columns that hold one."""
+        return [j for j, cell in enumerate(self.cells) if is_number(cell)]
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    run: str = ""  # matches blanks that align columns, and count as one delimiter
+    misfit: str = "(?!)"  # matches a line in which two numbers would share a cell
+
+    def rows(self, lines: list[str]) -> list[Row]:
+        """The rows that are not empty."""
+        texts = (re.sub(self.run, self.delimiter, x.strip()) if self.run else x for x in lines)
+        reader = csv.reader(
+            (text + "\n" for text in texts), delimiter=self.delimiter, skipinitialspace=True
+        )
+        rows, line = [], 1
+        try:
+            for cells in reader:
+                rows.append(Row(line, [cell.strip(" \t\u00a0") for cell in cells]))
+                line = reader.line_num + 1
+        except csv.Error:
+            raise BadInput(f"row {line} opens a quote and does not close it.") from None
+        return [row for row in rows if any(row.cells)]
+
+
+SPACES = Dialect(" ", r"\s+")
+# A separator counts only if none before it serves, since a text may hold any of the later ones.
+DIALECTS = (
+    [Dialect(";")],
+    [Dialect("|")],
+    [Dialect("\t"), Dialect("\t", r"\t[\t ]*")],
+    [Dialect(",", misfit=r"^[^.]*\d,\d+\s+[-+−]?\d+,\d[^.]*$")],
+    [Dialect("\t", r"\s\s+", r"\S [-+−]?\d*[.,]\d|(?<!\S)[-+−.,\d]+ [-+−]?\d"), SPACES],
+)
+
+
+class Layout(NamedTuple):
+    """How a whole table is written."""
+
+    dialect: Dialect
+    width: int
+    numeric: list[int]  # the columns that mostly hold numbers
+    mark: str  # the decimal mark
+
+    def rows(self, lines: list[str]) -> list[Row]:
+        """The rows that are not empty. A text may hold line breaks, but must not hold a point."""
+        rows = self.dialect.rows(lines)
+        for line, cell in ((row.line, x) for row in rows for x in row.cells if "\n" in x):
+            if _points(self.dialect.rows(cell.split("\n"))):
+                raise BadInput(f"row {line} opens a quote and does not close it.")
+        return rows
+
+
+def find_layout(lines: list[str]) -> Layout:
+    """By the first separator that gives points, in the form that makes the rows most even."""
+    lines = [line for line in lines if line.strip()]
+    probe = lines[:PROBE_ROWS] + lines[PROBE_ROWS :: 1 + len(lines) // PROBE_ROWS]
+    points, width, even = {}, {}, {}
+    for form in (form for forms in DIALECTS for form in forms):
+        # Line by line, so that no quote hides the rest.
+        rows = [row for x in probe if not re.search(form.misfit, x) for row in form.rows([x])]
+        points[form] = _points(rows)
+        width[form] = mode([len(row.cells) for row in points[form]] or [0])
+        even[form] = sum(len(row.cells) == width[form] for row in rows)
+    most = max(map(len, points.values()))
+    for form in (max(forms, key=even.__getitem__) for forms in DIALECTS):
+        counts = Counter(j for row in points[form] for j in row.numbers() if j < width[form])
+        numeric = sorted(j for j, count in counts.items() if 2 * count > len(points[form]))
+        if numeric and 2 * len(points[form]) > most:
+            return Layout(form, width[form], numeric, _decimal_mark(points[form], form.delimiter))
+    raise BadInput(
+        "no row holds two or more numbers. Give one point a row, with commas, semicolons, tabs or "
+        "spaces between its coordinates."
+    )
+
+
+def _points(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if len(row.numbers()) > 1]
 
 
 def is_number(cell: str) -> bool:
@@ -50,79 +118,26 @@ def is_number(cell: str) -> bool:
 
 
 def to_number(cell: str, mark: str) -> float:
-    """The cell's value, or NaN unless it is a finite number with that decimal mark."""
-    value = float(cell.translate(TO_PYTHON[mark])) if NUMBER[mark].fullmatch(cell) else math.nan
-    return value if math.isfinite(value) else math.nan
+    """The cell's value, or NaN unless it is a number with that decimal mark."""
+    return float(cell.translate(TO_PYTHON[mark])) if NUMBER[mark].fullmatch(cell) else math.nan
 
 
-def middle(items: list[Item]) -> list[Item]:
-    """The items that stand for a whole file: those clear of its titles and totals."""
-    start = max(0, (len(items) - PROBE_ROWS) // 2)
-    return items[start : start + PROBE_ROWS]
-
-
-def part_comments(lines: list[str]) -> tuple[dict[int, str], dict[int, str]]:
-    """The lines that hold cells and those that are comments, each by its number."""
-    content, comments = {}, {}
-    for number, line in enumerate(lines, start=1):
-        if mark := COMMENT.match(line):
-            comments[number] = line[mark.end() :]
-        elif line.strip():
-            content[number] = TRAILING_COMMENT.sub("", line)
-    return content, comments
-
-
-def split(lines: dict[int, str], separator: str) -> list[Row]:
-    """The numbered lines that have a cell, as rows."""
-    rows = (Row(number, _cells(line, separator)) for number, line in lines.items())
-    return [row for row in rows if row.cells]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = " ".join(line.split())
-    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    cells = [cell.strip() for cell in next(reader, [])]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def find_separator(lines: list[str]) -> str:
-    """The separator that leaves the most digits in cells that are numbers, two or more a line."""
-
-    def digits_read(separator: str) -> int:
-        numbers = (list(filter(is_number, _cells(line, separator))) for line in middle(lines))
-        return sum(sum(map(str.isdigit, "".join(row))) for row in numbers if len(row) > 1)
-
-    return max(SEPARATORS, key=digits_read)
-
-
-def find_decimal_mark(body: list[Row], separator: str) -> str:
+def _decimal_mark(rows: list[Row], delimiter: str) -> str:
     """The point or the comma, whichever more cells need. Raises `BadInput` if that is unclear."""
-    probe = [(line, cell) for line, cells in middle(body) for cell in cells]
-    points, commas = (
-        [(line, cell) for line, cell in probe if mark in cell and NUMBER[mark].fullmatch(cell)]
-        for mark in ".,"
-    )
-    if separator == "," and not points and not commas:
-        _check_whole_numbers(middle(body))
+    numbers = [cell for row in rows for cell in row.cells if is_number(cell)]
+    points, commas = ([x for x in numbers if m in x and NUMBER[m].fullmatch(x)] for m in ".,")
+    # A cell such as 05 is the end of a number that was cut at its decimal comma.
+    cut = [x for row in rows for x in row.cells[1:] if re.fullmatch(r"0\d+", x)]
+    if cut and delimiter == "," and not points and not commas:
+        raise BadInput(
+            f"by '{cut[0]}', it seems to have commas both between cells and as decimal marks. "
+            "Put semicolons between the cells, or use decimal points."
+        )
     if len(commas) <= len(points):
         return "."
-    if separator != ";" and all(THOUSANDS.fullmatch(cell) for _, cell in commas):
-        line, cell = commas[0]
+    if delimiter != ";" and all(re.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}", x) for x in commas):
         raise BadInput(
-            f"the comma of '{cell}' in row {line} may mark decimals or thousands. "
+            f"the comma of '{commas[0]}' may mark decimals or thousands. "
             "Save the numbers with a decimal point and no thousands separator."
         )
     return ","
-
-
-def _check_whole_numbers(rows: list[Row]) -> None:
-    """Refuse cells such as 05, which are the ends of numbers cut at their decimal comma."""
-    for line, cells in rows:
-        if any(re.fullmatch(r"0\d+", cell) for cell in cells[1:]):
-            raise BadInput(
-                f"row {line} seems to have commas both between cells and as decimal marks. "
-                "Put semicolons between the cells, or use decimal points."
-            )

@@ -14,17 +14,18 @@ SUSPECTS = 48
 STENCIL = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=2).reshape(-1, 2)
 
 
-def level_reach(surface: LevelSet, sites: Sites, spacing: float) -> float:
-    """The reach, from sites about `spacing` apart."""
-    reach = np.inf
+def level_reach(surface: LevelSet, sites: Sites, spacing: float) -> tuple[float, Floats]:
+    """The reach, from sites about `spacing` apart, and the (3,) point that sets it."""
+    reach, point = np.inf, sites.points[0]
     for _ in range(ZOOMS + 1):
         radii, partners = _free_radii(surface, sites)
-        reach = min(reach, radii.min())
+        if radii.min() < reach:
+            reach, point = radii.min(), sites.points[radii.argmin()]
         tightest = np.argsort(radii, kind="stable")[:SUSPECTS]
         suspects = sites.take(np.union1d(tightest, partners[tightest]))
         sites = sites_around(surface, suspects, spacing * STENCIL)
         spacing /= 3
-    return float(reach)
+    return float(reach), point
 
 
 def sites_around(surface: LevelSet, sites: Sites, offsets: Floats) -> Sites:

@@ -3,34 +3,34 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
 
-from .columns import MIN_POINTS
+from .clouds import CLOUDY_SHARE, REVERSAL, SWERVE, refuse_cloud
 
+# Fewer points do not tell a closed curve from an open one, or settle a quintic spline.
+MIN_POINTS = 6
 # Neighbours nearer than this share of the mean step are one point, written twice.
 SAME_POINT = 1e-3
 # A closing step this many times the longest other one is a gap.
 OPEN_RATIO = 3.0
 # A step this many times both its neighbours is a jump, unless the curve runs straight into it.
 JUMP_RATIO = 5.0
-JUMP_TURN = np.radians(45)
-# A turn this sharp goes back the way it came. Shuffled points make one at every second row.
-REVERSAL = np.radians(135)
-SHUFFLED_SHARE = 0.2
+# A point this many times as far from its neighbours as they are from each other is a stray.
+STRAY_RATIO = 2.0
 # Noise is averaged away over no more than this share of the curve's size.
 MOST_JITTER = 0.04
-# Rows at which the order is tested.
-PROBES = 1000
 
 
 class Loop(NamedTuple):
-    """Distinct points in order round a closed curve."""
+    """Points in order round a closed curve."""
 
     points: Floats  # (m, n)
     rows: Ints  # (m,): where each stands in its file
+
+    def take(self, which: Ints | slice) -> "Loop":
+        return Loop(self.points[which], self.rows[which])
 
     def steps(self) -> tuple[Floats, Floats]:
         """The (m,) lengths of the steps that leave the points, and the (m,) turns there."""
@@ -41,25 +41,18 @@ class Loop(NamedTuple):
         return lengths, np.arccos(np.clip(cosines, -1, 1))
 
 
-def closed_loop(points: Floats, rows: Ints) -> Floats:
-    """The (m, n) points without repeats, and averaged where noise makes them step to and fro.
+def closed_loop(loop: Loop) -> Floats:
+    """The (m, n) points of a loop without repeats, averaged where noise makes them step to and fro.
 
     Raises `BadInput` if they are open or out of order.
     """
-    loop = _without_repeats(Loop(points, rows)) if len(points) > 1 else Loop(points, rows)
-    if len(loop.points) < MIN_POINTS:
-        raise BadInput(
-            f"it has too few distinct points ({len(loop.points)}). Give {MIN_POINTS} or more."
-        )
     loop = _without_jitter(loop)
     lengths, turns = loop.steps()
-    if _shuffled(loop.points, lengths, turns):
-        raise BadInput(
-            "its points are in no order along a curve. List them in the order in which the curve "
-            "passes them, or for a surface give a mesh with faces."
-        )
+    refuse_cloud(loop.points, lengths, turns)
     _check_closed(loop, lengths)
-    _check_continuous(loop, lengths, turns)
+    _check_strays(loop, lengths, turns)
+    _check_jumps(loop, lengths, turns)
+    _check_turns(loop, turns)
     return loop.points
 
 
@@ -81,7 +74,7 @@ def _without_jitter(loop: Loop) -> Loop:
 
 def _is_steady(loop: Loop) -> bool:
     turns = loop.steps()[1]
-    return bool(turns.max() <= REVERSAL and (turns > JUMP_TURN).mean() <= SHUFFLED_SHARE)
+    return bool(turns.max() <= REVERSAL and (turns > SWERVE).mean() <= CLOUDY_SHARE)
 
 
 def _averaged(loop: Loop, step: float) -> Loop:
@@ -96,22 +89,17 @@ def _averaged(loop: Loop, step: float) -> Loop:
     return Loop(points[kept], rows[kept])
 
 
-def _without_repeats(loop: Loop) -> Loop:
+def without_repeats(loop: Loop) -> Loop:
+    """The loop with each point that is written twice in a row kept once."""
     lengths = np.linalg.norm(np.diff(loop.points, axis=0), axis=1)
-    near = SAME_POINT * lengths.mean()
+    # The two longest steps are left out, lest one wild number make all the other points one.
+    near = SAME_POINT * np.sort(lengths)[:-2].mean() if len(lengths) > 2 else 0
     kept = np.flatnonzero(np.r_[True, lengths > near])
     if len(kept) > 1 and np.linalg.norm(loop.points[kept[-1]] - loop.points[0]) <= near:
         kept = kept[:-1]
-    return Loop(loop.points[kept], loop.rows[kept])
-
-
-def _shuffled(points: Floats, lengths: Floats, turns: Floats) -> bool:
-    """Whether many rows turn back, or are far nearer to another row than to those beside them."""
-    probes = slice(None, None, 1 + len(points) // PROBES)
-    nearest = KDTree(points).query(points[probes], k=2)[0][:, 1]
-    beside = np.minimum(lengths, np.roll(lengths, 1))[probes]
-    astray = (beside > 2 * nearest) & (turns[probes] > JUMP_TURN)
-    return bool((astray | (turns[probes] > REVERSAL)).mean() > SHUFFLED_SHARE)
+    if len(kept) < MIN_POINTS:
+        raise BadInput(f"it has too few distinct points ({len(kept)}). Give {MIN_POINTS} or more.")
+    return loop.take(kept)
 
 
 def _check_closed(loop: Loop, lengths: Floats) -> None:
@@ -124,17 +112,51 @@ def _check_closed(loop: Loop, lengths: Floats) -> None:
         )
 
 
-def _check_continuous(loop: Loop, lengths: Floats, turns: Floats) -> None:
-    """`turns[i]` is the angle at point i, and `lengths[i]` the step that leaves it."""
-    if (back := np.flatnonzero(turns > REVERSAL)).size:
+def _check_strays(loop: Loop, lengths: Floats, turns: Floats) -> None:
+    """Refuse a point far from its neighbours, where the curve would run on without it.
+
+    `turns[i]` is the angle at point i, and `lengths[i]` the step that leaves it.
+    """
+    for i in np.flatnonzero(turns > REVERSAL):
+        far, before, after, beyond = loop.points[(i + np.array([-2, -1, 1, 2])) % len(turns)]
+        gap = min(lengths[i - 1], lengths[i])
+        onward = (before - far) @ (beyond - after) > 0
+        if onward and gap > STRAY_RATIO * np.linalg.norm(after - before):
+            last = "its last row, " * bool(i == len(turns) - 1)
+            raise BadInput(
+                f"{last}row {loop.rows[i]}{',' * bool(last)} lies {gap:.3g} from the points before "
+                "and after it, and off the curve through them. Correct or delete that row."
+            )
+
+
+def _check_jumps(loop: Loop, lengths: Floats, turns: Floats) -> None:
+    beside = np.roll(lengths, 1), np.roll(lengths, -1)
+    sharpest = np.maximum(turns, np.roll(turns, -1))
+    jumps = (lengths > JUMP_RATIO * np.maximum(*beside)) & (sharpest > SWERVE)
+    # A step back is a jump at a lower ratio, and also next to another jump.
+    long = lengths > OPEN_RATIO * np.maximum(np.minimum(*beside), np.median(lengths))
+    if (found := np.flatnonzero(jumps | (long & (sharpest > REVERSAL)))).size:
+        start, end = loop.rows[found[0]], np.roll(loop.rows, -1)[found[0]]
         raise BadInput(
-            f"the curve doubles back at row {loop.rows[back[0]]}. Correct or delete that point. "
-            "The rows must go round a curve without cusps exactly once, in order."
+            f"the curve jumps by {lengths[found[0]]:.3g} from row {start} to row {end}, so it is "
+            "open there or has several pieces. Give one closed curve, with points all along it. "
+            "If two sides are each listed from the same end, reverse one."
         )
-    long = lengths > JUMP_RATIO * np.maximum(np.roll(lengths, 1), np.roll(lengths, -1))
-    if (jumps := np.flatnonzero(long & (np.maximum(turns, np.roll(turns, -1)) > JUMP_TURN))).size:
-        start, end = loop.rows[jumps[0]], np.roll(loop.rows, -1)[jumps[0]]
+
+
+def _check_turns(loop: Loop, turns: Floats) -> None:
+    """Refuse a step backwards, which is sharp at both its ends, and then a corner."""
+    after = np.roll(turns, -1)
+    back = (np.minimum(turns, after) > np.pi / 2) & (np.maximum(turns, after) > REVERSAL)
+    if back.any():
+        start, end = loop.rows[back.argmax()], np.roll(loop.rows, -1)[back.argmax()]
         raise BadInput(
-            f"the curve jumps by {lengths[jumps[0]]:.3g} from row {start} to row {end}, so it is "
-            "open there or has several pieces. Give one closed curve, with points all along it."
+            f"the curve doubles back at row {start}, as far as row {end}, and then goes on. "
+            "Put those rows in order, or delete one."
+        )
+    if turns.max() > REVERSAL:
+        raise BadInput(
+            f"the curve has a sharp corner at row {loop.rows[turns.argmax()]}, where it turns by "
+            f"{np.degrees(turns.max()):.0f}°. A world is smooth: round the corner off, or give "
+            "more points if it is round already."
         )

@@ -9,6 +9,7 @@ import numpy as np
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
 from sqgame.worlds.measures import significant
+from sqgame.worlds.soundness import near
 from sqgame.worlds.world import Fit, World
 
 from .extents import far_pair
@@ -62,46 +63,51 @@ def fit_surface(mesh: Mesh) -> World:
     centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
     size = math.dist(*mesh.vertices[list(far_pair(mesh.vertices - centre))])
     mesh = Mesh((mesh.vertices - centre) / size, faces)
-    ladder = _ladder(mesh)
+    troubles: list[Floats] = []
+    ladder = _ladder(mesh, troubles)
     while rungs := _climb(ladder):
         for rung in rungs:
             if world := _tiled(rung, betti, size, centre):
                 world.fit = Fit("mesh", METHOD, rung.distance * size, betti)
                 return world
+    where = f", worst {near(troubles[-1] * size + centre, size)}" if troubles else ""
     raise BadInput(
         f"no smooth surface with its Betti numbers {betti} and a playable reach lies within 1% of "
         "its diameter of this mesh. It crosses or touches itself, or has creases, spikes, walls or "
-        "gaps that are too sharp or thin. Round or thicken them in a mesh editor."
+        f"gaps that are too sharp or thin{where}. Round or thicken them in a mesh editor."
     )
 
 
-def _ladder(mesh: Mesh) -> Iterator[Rung]:
-    """The fits that stay near the mesh and have a playable reach, from the smoothest on."""
+def _ladder(mesh: Mesh, troubles: list[Floats]) -> Iterator[Rung]:
+    """The fits that stay near the mesh and have a playable reach, from the smoothest on.
+
+    Each fit that is tried adds its worst point to `troubles`.
+    """
     facets = Facets(mesh)
     step = COARSEST
     while step >= FINEST and 0 < facets.area <= MAX_CELLS * step**2:
-        rung = _rung(mesh, facets, step)
+        rung, trouble = _rung(mesh, facets, step)
+        troubles.append(trouble)
         if rung and facets.area <= MAX_AREA * rung.reach**2:
             yield rung
         step *= RUNG
 
 
-def _rung(mesh: Mesh, facets: Facets, step: float) -> Rung | None:
+def _rung(mesh: Mesh, facets: Facets, step: float) -> tuple[Rung | None, Floats]:
+    """The fit and its tightest point, or None and the point that it misses by most."""
     cloud = facets.cloud(step / 2)
     surface = blend(cloud, step)
-    sites = _dropped(surface, cloud.points)
-    if sites is None or (feet := _dropped(surface, mesh.vertices)) is None:
-        return None
+    landed = []
+    for points in (cloud.points, mesh.vertices):
+        heights, normals = surface.heights(points, rays := unit(surface.jets(points)[1]))
+        misses = np.nan_to_num(np.abs(heights), nan=np.inf)
+        if misses.max() > TOLERANCE:
+            return None, points[misses.argmax()]
+        landed.append(Sites(points + heights[:, None] * rays, normals))
+    sites, feet = landed
     distance = float(np.linalg.norm(feet.points - mesh.vertices, axis=1).max())
-    return Rung(surface, sites, level_reach(surface, sites, step / 2), distance)
-
-
-def _dropped(surface: LevelSet, points: Floats) -> Sites | None:
-    """Where (m, 3) points fall onto the surface, or None if one is beyond the tolerance."""
-    heights, normals = surface.heights(points, rays := unit(surface.jets(points)[1]))
-    if not (np.abs(heights) <= TOLERANCE).all():
-        return None
-    return Sites(points + heights[:, None] * rays, normals)
+    reach, tightest = level_reach(surface, sites, step / 2)
+    return Rung(surface, sites, reach, distance), tightest
 
 
 def _climb(ladder: Iterator[Rung]) -> list[Rung]:

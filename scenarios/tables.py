@@ -1,48 +1,29 @@
 """Tables of numbers, as people, spreadsheets and programs save them."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
+from itertools import pairwise
+from math import dist
 from pathlib import Path
 
 import numpy as np
 
 from sqgame.errors import BadInput
-from sqgame.geometry import Floats
 
-from .cells import (
-    Row,
-    find_decimal_mark,
-    find_separator,
-    is_number,
-    middle,
-    part_comments,
-    split,
-    to_number,
-)
+from .cells import SPACES, Layout, Row, find_layout, is_number, to_number
+from .columns import MISSING, Table, axes_among, is_caption
 
 # A million points of a curve in R³ at full precision take 75 MB; real tables are far smaller.
 MAX_ROWS = 1_000_000
 # Characters in a row: room for a thousand coordinates, and within the csv module's own limit.
 MAX_LINE = 100_000
 
-MISSING = re.compile(r"[-+]?(?:nan|inf)|n/?a|null|none|#[a-z]+(?:/.)?[!?]|#n/a", re.IGNORECASE)
-TITLE = re.compile(r"(?!Inf|Err)[A-Z][a-z]{2}")
-
-
-@dataclass(frozen=True)
-class Table:
-    """The body of a table: m rows of k columns."""
-
-    values: Floats  # (m, k), NaN where a cell holds no finite number
-    rows: list[int]  # each row's place in the file, counted from 1
-    names: list[str]  # k headings, or none
-    faults: dict[int, tuple[int, str]]  # a column's first row without a number, and its text
-
-    def describe(self, column: int) -> str:
-        """A column, counted from 0, as a message names it."""
-        name = self.names[column] if self.names else ""
-        return f"column {column + 1}" + (f" ({name})" if name else "")
+# A spreadsheet's error, such as #N/A or #DIV/0!, is a missing number and not a comment.
+HASH = r"#(?![A-Z]+(?:/0)?[!?]|N/?[AVD]\b)"
+COMMENT = re.compile(rf'\s*"?(?:{HASH}|%|!|//)+')
+TRAILING_COMMENT = re.compile(rf'(?<=\d)(?: *{HASH}(?!\d)|\s+(?:#\s|!|//))[^"]*$')
+# In a first column of text, such a cell is a name or a colour, and not a comment.
+HASHED_NAME = re.compile(r'"?#(?:\d+|[\da-fA-F]{6})"?[,;|\t]')
+UNIT = re.compile(r"[\[(].*[\])]|-*")
 
 
 def read_array(path: Path) -> Table:
@@ -59,29 +40,36 @@ def read_array(path: Path) -> Table:
             "Save real numbers of shape (points, coordinates)."
         )
     _check_length(len(array))
-    values = np.where(np.isfinite(array), array, np.nan).astype(float)
-    faults = {j: (i + 1, str(array[i, j])) for j, i in _first_gaps(values).items()}
-    return Table(values, list(range(1, len(values) + 1)), [], faults)
+    return Table(np.array(array, float), np.arange(1, len(array) + 1))
 
 
 def read_text(path: Path) -> Table:
     """The table in a text file, without its titles, comments and empty rows."""
-    content, comments = part_comments(_read_lines(path))
-    separator = find_separator(list(content.values()))
-    rows = split(content, separator)
-    body = _find_body(rows)
-    width, mark = _common_width(body, separator), find_decimal_mark(body, separator)
-    if _is_numeric_header(body, width, mark):
-        body = body[1:]
+    lines = _read_lines(path)
+    content = ["" if COMMENT.match(line) else TRAILING_COMMENT.sub("", line) for line in lines]
+    named = [line if HASHED_NAME.match(line) else x for line, x in zip(lines, content, strict=True)]
+    layout = find_layout(named)
+    above, body = _part_titles(layout.rows(content if 0 in layout.numeric else named), layout)
     # A header proper is preferred to one in a comment.
-    above = [row for row in split(comments, separator) + rows if row.line < body[0].line]
-    return _parse(body, width, _find_names(above, width), mark)
+    comments = [line[m.end() :] for line in lines[: body[0].line] if (m := COMMENT.match(line))]
+    above = [row for line in comments for row in layout.dialect.rows([line])] + above
+    names, doubts = _find_names(above, layout)
+    cells = [(row.cells + [""] * layout.width)[: layout.width] for row in body]
+    values = np.array([[to_number(cell, layout.mark) for cell in row] for row in cells])
+    rows, tabbed = np.array([row.line for row in body]), layout.dialect.delimiter == "\t"
+    return Table(values, rows, names, cells, _shifted(body, layout) | doubts, tabbed)
+
+
+def text_of(path: Path) -> str:
+    """A file's text. Bytes that are not UTF-8 do no harm in names and comments."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if 10 * text.count("\0") > len(text):
+        raise BadInput("it is not UTF-8 text. Save it as UTF-8.")
+    return text
 
 
 def _read_lines(path: Path) -> list[str]:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise BadInput("it is not UTF-8 text. Save it as UTF-8 CSV.")
+    text = text_of(path)
     _check_length(text.count("\n"))
     lines = text.split("\n")
     if max(map(len, lines)) > MAX_LINE:
@@ -100,91 +88,73 @@ def _check_length(rows: int) -> None:
         )
 
 
-def _find_body(rows: list[Row]) -> list[Row]:
-    """The rows from the first to the last that is meant as a point, even a faulty one."""
-    probe = [row.cells for row in middle(rows) if sum(map(is_number, row.cells)) > 1]
-    if not probe:
-        raise BadInput(
-            "no row holds two or more numbers. Give one point a row, with commas, semicolons, "
-            "tabs or spaces between its coordinates."
-        )
-    width = Counter(map(len, probe)).most_common(1)[0][0]
-    counts = Counter(j for cells in probe for j, cell in enumerate(cells) if is_number(cell))
-    numeric = sorted(j for j, count in counts.items() if 2 * count > len(probe))
-    clean = [i for i, row in enumerate(rows) if _numbers_at(row.cells, numeric) == len(numeric)]
-    first, last = (clean[0], clean[-1]) if clean else (0, len(rows) - 1)
-    while first > 0 and _is_faulty_point(rows[first - 1].cells, width, numeric):
+def _part_titles(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]:
+    """The rows above the points, and the points: the sound ones, and faulty ones beside them."""
+
+    def is_point(row: Row) -> bool:
+        held = [row.cells[j] for j in layout.numeric if j < len(row.cells)]
+        found = [cell for cell in held if is_number(cell) or MISSING.fullmatch(cell)]
+        if len(found) > 1 and len(row.cells) == layout.width:
+            return True
+        return not all(map(str.isdigit, found)) and not is_caption(held)
+
+    def first_sound(order: range) -> int:
+        sound = (pair for pair in pairwise(order) if rows[pair[0]].numbers() == layout.numeric)
+        return next((i for i, after in sound if is_point(rows[after])), order[0])
+
+    first, last = first_sound(range(len(rows))), first_sound(range(len(rows))[::-1])
+    while first and is_point(rows[first - 1]):
         first -= 1
-    while last + 1 < len(rows) and _is_faulty_point(rows[last + 1].cells, width, numeric):
+    while last + 1 < len(rows) and is_point(rows[last + 1]):
         last += 1
-    return rows[first : last + 1]
+    if _is_size(rows[first : last + 1], layout):
+        return rows[:first], rows[first + 1 : last + 1]
+    return rows[:first], rows[first : last + 1]
 
 
-def _numbers_at(cells: list[str], columns: list[int]) -> int:
-    return sum(j < len(cells) and is_number(cells[j]) for j in columns)
-
-
-def _is_faulty_point(cells: list[str], width: int, numeric: list[int]) -> bool:
-    """Whether a row beside the points is one of them, to be refused, and not a title to skip.
-
-    A title may hold whole numbers, such as a count. It may hold a fraction where a coordinate
-    belongs only if it begins with a capitalised word, as "Version 1.2" does.
-    """
-    expected = [cells[j] for j in numeric if j < len(cells)]
-    if expected and TITLE.match(expected[0]) and not MISSING.fullmatch(expected[0]):
+def _is_size(body: list[Row], layout: Layout) -> bool:
+    """Whether the first row lies off the curve, and counts the points or numbers the columns."""
+    top = [[to_number(row.cells[j], layout.mark) for j in row.numbers()] for row in body[:3]]
+    labels, count = top[0], len(body) - 1
+    if count < 2 or len(labels) < 2 or not all(map(float.is_integer, labels)):
         return False
-    found = [cell for cell in expected if is_number(cell) or MISSING.fullmatch(cell)]
-    fraction = not all(map(str.isdigit, found))
-    if len(cells) != width:
-        return fraction and len(found) == len(cells)
-    worded = any(re.fullmatch(r"[^\W\d]+[:=]?", cell) for cell in expected)
-    return fraction or (2 * len(found) >= len(numeric) and not worded)
+    numbering = any(labels == list(range(start, start + len(labels))) for start in (0, 1))
+    off = len(set(map(len, top))) > 1 or dist(top[0], top[1]) > 3 * dist(top[1], top[2])
+    return off and (numbering or count in (labels[0], sum(labels)))
 
 
-def _is_numeric_header(body: list[Row], width: int, mark: str) -> bool:
-    """Whether the first row lies off the curve, and is the table's size or pandas' 0, 1, 2, …."""
-    labels = [cell for cell in body[0].cells if cell]
-    headers = [(len(body) - 1, width), range(len(labels)), range(1, len(labels) + 1)]
-    if len(body) < 3 or labels not in (list(map(str, header)) for header in headers):
-        return False
-    start = _parse(body[:3], width, [], mark).values
-    jump, step = np.linalg.norm(np.diff(start, axis=0), axis=1)
-    return not jump <= 3 * step
-
-
-def _common_width(body: list[Row], separator: str) -> int:
-    """The number of columns. Rows may differ in it only by text or gaps at their ends."""
-    width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    for line, cells in body:
-        if any(map(is_number, cells[width:])):
-            hint = " With decimal commas, put semicolons between cells." * (separator == ",")
-            raise BadInput(
-                f"row {line} has {len(cells)} cells where most rows have {width}. "
-                f"Give every row the same columns.{hint}"
+def _find_names(above: list[Row], layout: Layout) -> tuple[list[str], dict[int, str]]:
+    """The headings, from the last row of words that is not units, and columns that they put in
+    doubt. Headings that cannot be matched to the columns are empty."""
+    width, texts = layout.width, sorted(set(range(layout.width)) - set(layout.numeric))
+    for row in reversed(above):
+        words, names = list(filter(None, row.cells)), (row.cells + [""] * width)[:width]
+        if row.numbers() or all(map(UNIT.fullmatch, words)) or len(set(words)) < 2:
+            continue
+        if layout.dialect == SPACES and texts and 2 < len(words) < width:
+            doubt = (
+                f"its header has {len(words)} names and its rows have {width} cells, so a text "
+                "seems to hold a space. Put the texts in quotes, or tabs or commas between cells."
             )
-    return width
+            return names, dict.fromkeys(range(texts[0] + 1, width), doubt)
+        if len(row.cells) == width if layout.dialect.run else len(row.cells) > layout.numeric[-1]:
+            if len(set(words)) == len(words) or axes_among(words):
+                return names, {}
+        elif axes_among(words):
+            return [""] * width, {}
+    return [], {}
 
 
-def _find_names(above: list[Row], width: int) -> list[str]:
-    """The headings: the last row above the body that has one for each column, and is not units."""
-    for _, cells in reversed(above):
-        units = all(re.fullmatch(r"[\[(].*[\])]|-?", cell) for cell in cells)
-        if len(cells) == len(set(cells)) == width and not units:
-            return cells
-    return []
-
-
-def _parse(body: list[Row], width: int, names: list[str], mark: str) -> Table:
-    def padded(row: Row) -> list[str]:
-        return (row.cells + [""] * width)[:width]
-
-    numbers = (to_number(cell, mark) for row in body for cell in padded(row))
-    values = np.fromiter(numbers, float).reshape(len(body), width)
-    faults = {j: (body[i].line, padded(body[i])[j]) for j, i in _first_gaps(values).items()}
-    return Table(values, [row.line for row in body], names, faults)
-
-
-def _first_gaps(values: Floats) -> dict[int, int]:
-    """For each column with a NaN, the first row that has one."""
-    gaps = np.isnan(values)
-    return {int(j): int(gaps[:, j].argmax()) for j in np.flatnonzero(gaps.any(axis=0))}
+def _shifted(body: list[Row], layout: Layout) -> dict[int, str]:
+    """The columns that a row of another width may have moved: all but those up to its text."""
+    doubts: dict[int, str] = {}
+    for row in body:
+        if len(row.cells) != layout.width and row.numbers() != layout.numeric:
+            texts = (j for j, x in enumerate(row.cells) if x and not is_number(x))
+            first = next((j + 1 for j in texts if j <= layout.width), 0)
+            doubt = (
+                f"row {row.line} has {len(row.cells)} cells where most rows have {layout.width}. "
+                "Give every row the same columns, and quote any cell that holds the separator."
+            )
+            doubts = dict.fromkeys(range(first, layout.width), doubt) | doubts
+    return doubts

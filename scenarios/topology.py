@@ -53,7 +53,8 @@ def oriented_surface(vertices: Floats, faces: Ints) -> Ints:
     return np.where((sides[::2] == sides[0])[:, None], faces, faces[:, ::-1])
 
 
-def _place(point: Floats) -> str:
+def place(point: Floats) -> str:
+    """A point in a message."""
     return "(" + ", ".join(f"{x:.6g}" for x in point) + ")"
 
 
@@ -63,13 +64,13 @@ def _check_edges(vertices: Floats, edges: Ints, uses: Ints) -> None:
     if (pieces := components(len(vertices), *edges.T).max() + 1) > 1:
         faults.append((f"has {pieces:,} separate pieces", "keep one piece"))
     if (rim := edges[uses == 1]).size:
-        where = _place(vertices[rim[0, 0]])
+        where = place(vertices[rim[0, 0]])
         faults.append(
             (f"is open, with {len(rim):,} boundary edges, one at {where}", "fill the holes")
         )
     if (crowded := edges[uses > 2]).size:
         count = f"{len(crowded):,} non-manifold edge" + "s" * (len(crowded) > 1)
-        cause = f"has {count} (three or more triangles meet at {_place(vertices[crowded[0, 0]])})"
+        cause = f"has {count} (three or more triangles meet at {place(vertices[crowded[0, 0]])})"
         faults.append((cause, "delete the extra triangles"))
     if faults:
         causes, remedies = (" and ".join(words) for words in zip(*faults, strict=True))
@@ -90,5 +91,5 @@ def _check_fans(vertices: Floats, faces: Ints, left: Ints, right: Ints, clash: I
     if (pinched := np.flatnonzero(np.bincount(centres) > 1)).size:
         raise BadInput(
             f"the mesh has a non-manifold vertex: it touches itself at "
-            f"{_place(vertices[pinched[0]])}. Part the two sheets there in a mesh editor."
+            f"{place(vertices[pinched[0]])}. Part the two sheets there in a mesh editor."
         )

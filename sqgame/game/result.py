@@ -57,6 +57,7 @@ class Result:
 
     `message` explains a foul or a limit, and holds the agent's own traceback after a crash.
     `fit_distance` is how far a file's farthest point lies from the smooth shape that was played.
+    `columns` names the columns of a table that were its coordinates.
     `world` is the truth that was scored: with several, the worst for the learner.
     `placement.unplace(points)` gives points in the shape's own coordinates.
     """
@@ -75,6 +76,7 @@ class Result:
     closed: bool | None = None
     betti: list[int] | None = None
     fit_distance: float | None = None
+    columns: list[str] | None = None
     message: str = ""
     scenario: str = ""
     learner: str = ""
@@ -100,6 +102,7 @@ class Result:
             "hausdorff": None if self.hausdorff is None else list(self.hausdorff),
             "betti": self.betti,
             "fit_distance": self.fit_distance,
+            **({"columns": self.columns} if self.columns else {}),
             "rules": self.rules.as_dict(),
         }
 

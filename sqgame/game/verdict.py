@@ -1,6 +1,10 @@
 """A result in five lines."""
 
+from collections.abc import Sequence
+
 from .result import Result
+
+_MOST_LISTED = 12
 
 _HEADLINES = {
     "within-eps": "the estimate is within ε",
@@ -39,7 +43,15 @@ def verdict(result: Result) -> str:
 def _shape(result: Result) -> str:
     if result.fit_distance is None:
         return result.scenario
-    return f"{result.scenario} (fitted within {result.fit_distance:.3g})"
+    columns = f"columns {listed(result.columns)}; " if result.columns else ""
+    return f"{result.scenario} ({columns}fitted within {result.fit_distance:.3g})"
+
+
+def listed(columns: Sequence[str]) -> str:
+    """The names of columns on one line. The result's `columns` holds them all."""
+    if len(columns) > _MOST_LISTED:
+        columns = [*columns[: _MOST_LISTED - 1], "…", f"{columns[-1]}, {len(columns):,} in all"]
+    return ", ".join(columns)
 
 
 def _finding(result: Result) -> str:

@@ -12,6 +12,7 @@ from sqgame.learners.spacing import SpacedPoints
 
 from ..game.match import RoundPlayed
 from ..game.result import Result
+from ..game.verdict import listed
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..worlds.measures import cover, patch_sides
@@ -64,6 +65,8 @@ class Inspection:
             f"reach  {self.true_reach:.4g}, declared as {self.reach:.4g}",
             f"Betti  {numbers}",
         ]
+        if self.fit and self.fit.columns:
+            lines.append(f"from   columns {listed(self.fit.columns)}")
         if self.fit:
             lines.append(
                 f"fit    {self.fit.method}; within {self.fit.distance:.3g} of the file's points"

@@ -68,6 +68,7 @@ def unplayed(match: Match, reason: str, message: str = "") -> Result:
 
 
 def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -> Result:
+    fit = scenario.world.fit
     return Result(
         reason=reason,
         message=message,
@@ -75,7 +76,8 @@ def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -
         true_reach=float(scenario.world.reach),
         floor=scenario.floor,
         eps_floor=scenario.eps_floor,
-        fit_distance=float(scenario.world.fit.distance) if scenario.world.fit else None,
+        fit_distance=float(fit.distance) if fit else None,
+        columns=list(fit.columns) if fit and fit.columns else None,
         scenario=scenario.name,
         learner=match.learner.name,
         adversary=match.adversary.name,

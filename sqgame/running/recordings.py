@@ -119,6 +119,7 @@ def _result_of(record: dict[str, Any]) -> Result:
     names = (*SCALARS, "betti", "fit_distance", "scenario", "learner", "adversary", "seed")
     return Result(
         **{name: record[name] for name in names if name != "outcome"},
+        columns=record.get("columns"),
         hausdorff=record["hausdorff"] and tuple(record["hausdorff"]),
         rules=Rules(**record["rules"] | {"start": start and np.array(start)}),
     )

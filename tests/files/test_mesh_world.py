@@ -13,9 +13,10 @@ from shape_files import torus, write_off
 import sqgame
 from sqgame.errors import BadInput
 from sqgame.scenarios import smoothing
+from sqgame.scenarios.contents import read_contents
 from sqgame.scenarios.files import read_shape
 from sqgame.scenarios.level_set import LevelSet
-from sqgame.scenarios.meshes import Mesh, read_mesh
+from sqgame.scenarios.meshes import Mesh
 from sqgame.scenarios.smoothing import fit_surface
 from sqgame.worlds.measures import integral
 from sqgame.worlds.reach import reach_of
@@ -159,6 +160,17 @@ def test_a_mesh_that_crosses_itself_is_refused(monkeypatch):
         fit_surface(Mesh(*torus(24, 15, radii=(1, 1.3))))
 
 
+def test_a_spike_is_refused_at_its_place(monkeypatch):
+    monkeypatch.setattr(smoothing, "FINEST", 1 / 32)
+    ball = trimesh.creation.icosphere(3)
+    vertices = np.array(ball.vertices)
+    vertices[vertices[:, 1].argmax()] *= 1.8
+    with pytest.raises(BadInput, match="worst near") as refusal:
+        fit_surface(Mesh(10 * vertices + [100, 0, 0], np.array(ball.faces)))
+    place = [float(x) for x in str(refusal.value).split("near (")[1].split(")")[0].split(",")]
+    assert place == pytest.approx([100, 16, 0], abs=2.1)
+
+
 @pytest.mark.parametrize(
     ("name", "betti", "reach"),
     [
@@ -168,7 +180,7 @@ def test_a_mesh_that_crosses_itself_is_refused(monkeypatch):
     ],
 )
 def test_real_meshes(data, name, betti, reach):
-    world, vertices = read_shape(data / name), np.unique(read_mesh(data / name).vertices, axis=0)
+    world, vertices = read_shape(data / name), np.unique(read_contents(data / name).points, axis=0)
     assert world.fit.betti == betti
     assert reach[0] < world.reach < reach[1]
     assert world.reach == pytest.approx(reach_of(world).value, rel=0.01)

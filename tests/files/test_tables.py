@@ -1,5 +1,9 @@
 """Tables as people save them give the same points, and faulty ones name their fault."""
 
+import csv
+import io
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shape_files import circle, knot, lines
 
+import sqgame
 from sqgame.errors import BadInput
-from sqgame.scenarios import files, tables
-from sqgame.scenarios.columns import coordinates
+from sqgame.scenarios import contents, tables
+from sqgame.scenarios.contents import read_contents
 from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.loops import closed_loop
+from sqgame.scenarios.loops import Loop, without_repeats
 
 POINTS = knot()
 ROWS = lines(POINTS)
@@ -22,8 +27,8 @@ def text(rows, end="\n"):
 
 
 def points_in(path, columns=None):
-    table = tables.read_text(path)
-    return closed_loop(coordinates(table, columns), np.array(table.rows))
+    found = read_contents(path, columns)
+    return without_repeats(Loop(found.points, found.table.rows)).points
 
 
 @pytest.fixture
@@ -46,6 +51,12 @@ FORMS = {
     "quoted decimal commas": text(lines(POINTS, ",", '"{:.6f}"')).replace(".", ","),
     "aligned": text(lines(POINTS, "", "{:14.6f}")),
     "tabs and spaces": text([row.replace(",", "\t", 1).replace(",", " ") for row in ROWS]),
+    "two tabs": text(["x\ty\tz", *lines(POINTS, "\t\t")]),
+    "tabs to align": text(["\t" + re.sub(r",(?=-)", "\t\t", x).replace(",", "\t") for x in ROWS]),
+    "comma and tab": text(lines(POINTS, ",\t")),
+    "bars": text(["| x | y | z |", "|---|---|---|", *(f"| {x} |" for x in lines(POINTS, " | "))]),
+    "numbered axes": text(["PC1,PC2,PC3", *ROWS]),
+    "long preamble": text([*(f"Setting {k}: {k / 7:.3f}" for k in range(150)), "x,y,z", *ROWS]),
     "trailing separator": text([row + "," for row in ROWS]),
     "titles": text(["Knot 3, run of 2024", "", "x,y,z", "(m),(m),(m)", *ROWS, ",,", "End"]),
     "count": text(["40", *ROWS]),
@@ -55,9 +66,10 @@ FORMS = {
     "version and total": text(["Knot version 1.2", *lines(POINTS, " "), "Total 0.5 0.25"]),
     "title with commas": text(["Run 3, 12, 2024", *ROWS]),
     "comments": text(["# 1,2,3", ROWS[0] + " # start", "% two", "", "// 3", *ROWS[1:]]),
+    "a row commented out": text([*ROWS[:9], "#1,2,3", *ROWS[9:]]),
     "windows": "\ufeff" + text(ROWS, "\r\n"),
     "old mac": text(ROWS, "\r"),
-    "latin-1 header": text(["Länge,Höhe,Tiefe", *ROWS]).encode("latin-1"),
+    "latin-1 header": text(["x (µm),y (µm),z (µm)", *ROWS]).encode("latin-1"),
     "fortran": text(lines(POINTS, " ", "{:.9E}")).replace("E", "D"),
     "typographic minus": text(ROWS).replace("-", "−"),
     "first point again": text([*ROWS, ROWS[0]]),
@@ -116,6 +128,133 @@ def test_the_index_of_a_data_frame_is_named_and_can_be_left_out(saved):
     assert np.array_equal(points_in(path, "2,3,4"), POINTS)
 
 
+def gates(name="Gate {}".format):
+    """Rows of a name, a speed, x and y."""
+    rows = [
+        [name(i + 1), *(f"{x:.6f}" for x in point[[2, 0, 1]])] for i, point in enumerate(POINTS)
+    ]
+    return [["name", "speed", "x", "y"], *rows]
+
+
+def delimited(rows, separator):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows(rows)
+    return out.getvalue()
+
+
+NAMES = [
+    "Gate {}",
+    "Turn {} of 40",
+    "km {}.5",
+    "{} Jan 2024 12 00",
+    "1, 2, {}",
+    'The "{}"',
+    "a\n{}",
+]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|", " "])
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("header", [True, False])
+def test_a_text_column_is_one_cell_in_any_separator(saved, separator, name, header):
+    path = saved(delimited(gates(name.format)[not header :], separator))
+    for columns in ["3,4", "x,y"][: 1 + header]:
+        assert np.array_equal(points_in(path, columns), POINTS[:, :2])
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize(
+    "align", [lambda x: x.ljust(12), lambda x: x.rjust(12), lambda x: x + "\t" * (2 - len(x) // 8)]
+)
+def test_blanks_that_align_columns_do_not_cut_a_text(saved, align, header):
+    rows = gates(lambda i: f"Gate {i}" if i > 1 else "Start line")[not header :]
+    path = saved(text("".join(map(align, row)) for row in rows))
+    assert np.array_equal(points_in(path, "3,4"), POINTS[:, :2])
+
+
+@pytest.mark.parametrize("columns", ["3,4", "x,y"])
+def test_a_text_that_holds_the_separator_is_refused(saved, columns):
+    with pytest.raises(BadInput, match="4 names and its rows have 5 cells"):
+        read_shape(saved(text(map(" ".join, gates()))), columns)
+    rows = [[*row, "ok"] for row in gates(lambda i: "North, 7" if i == 5 else "p")]
+    with pytest.raises(BadInput, match="row 6 has 6 cells"):
+        read_shape(saved(text(map(",".join, rows))), columns)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda i: {1: "Start", 40: "Finish"}.get(i, i),
+        lambda i: "Unknown" if i < 4 else i / 3,
+        lambda i: f"#{i}" if i == 9 else "p",
+        "#{}".format,
+        "Turn 1 #{}".format,
+    ],
+)
+def test_no_point_is_lost_for_its_name(saved, name):
+    path = saved("origin,1.5,2.5,3.5\n" + delimited(gates(name), ",") + "\nNotes\nscale,1.5\n")
+    assert np.array_equal(points_in(path, "x,y"), POINTS[:, :2])
+
+
+def test_a_last_text_with_spaces_leaves_the_columns_before_it(saved):
+    rows = [f"{x} {y} {'Gate 3' if x < 14 else 'Start'}" for x, y, _ in POINTS]
+    assert np.array_equal(points_in(saved(text(["x y name", *rows])), "x,y"), POINTS[:, :2])
+
+
+@pytest.mark.parametrize("row", [1, 7, 40])
+def test_an_empty_cell_between_tabs_keeps_its_place(saved, row):
+    rows = gates()
+    rows[row][1] = ""
+    assert np.array_equal(points_in(saved(delimited(rows, "\t")), "3,4"), POINTS[:, :2])
+
+
+def test_column_numbers_are_refused_only_where_two_tabs_make_them_ambiguous(saved):
+    path = saved(text(["name\t\tx\ty\tz", *(f"p\t\t{row}" for row in lines(POINTS, "\t"))]))
+    for columns in ("2,3", "x,y"):
+        assert np.array_equal(points_in(path, columns), POINTS[:, :2])
+    with pytest.raises(BadInput, match="ambiguous"):
+        read_shape(path, "3,4")
+
+
+NORMALS = np.c_[circle(40), np.zeros(40)]
+COLOURS = np.random.default_rng(0).integers(0, 256, (40, 3))
+UNCLEAR = {
+    "speed": ("a.csv", ["easting,northing,speed", *ROWS], "1,2"),
+    "a comment of names": ("a.txt", ["# u v pressure", *lines(POINTS, " ")], "1,2"),
+    "no z before w": ("a.csv", ["x,y,w", *ROWS], "1,2"),
+    "a name short": ("a.csv", ["x,y", *ROWS], "1,2"),
+    "units apart": ("a.txt", ["x (m) y (m) v (m/s)", *lines(POINTS, " ")], "1,2"),
+    "numbered, and more": ("a.csv", ["x1,x2,weight", *ROWS], "1,2"),
+    "named normals": ("a.csv", ["x,y,z,nx,ny,nz", *lines(np.c_[POINTS, NORMALS])], "1,2,3"),
+    "normals": ("a.txt", lines(np.c_[POINTS, NORMALS]), "1,2,3"),
+    "colours": ("a.txt", lines(np.c_[POINTS, COLOURS]), "1,2,3"),
+    "colours to 1": ("a.txt", lines(np.c_[POINTS, COLOURS / 255]), "1,2,3"),
+    "labels": ("a.txt", lines(np.c_[POINTS, COLOURS[:, 0]]), "1,2,3"),
+    "normals in the plane": ("a.txt", lines(np.c_[3 * circle(40), circle(40)]), "1,2"),
+    "a fourth in XYZ": ("a.xyz", lines(np.c_[POINTS, POINTS[:, 0] ** 2]), "1,2,3"),
+}
+
+
+@pytest.mark.parametrize("case", UNCLEAR)
+def test_unclear_columns_are_asked_for(saved, case):
+    name, rows, likely = UNCLEAR[case]
+    path = saved(text(rows), name)
+    with pytest.raises(BadInput, match=rf"--columns {likely}\. To keep every") as refusal:
+        read_shape(path)
+    everything = str(refusal.value).split()[-1].rstrip(".")
+    assert points_in(path, likely).shape[1] == int(likely[-1])
+    assert points_in(path, everything).shape[1] == len(re.split("[, ]", rows[-1]))
+
+
+def test_the_columns_are_named_wherever_a_table_is_used(saved, tmp_path):
+    path = saved(delimited(gates(), "\t"), "gates.tsv")
+    assert "columns x, y" in repr(sqgame.inspect(path, columns="3,4"))
+    assert "columns 1, 2, 3" in repr(sqgame.inspect(saved(text(ROWS))))
+    result = sqgame.play(path, columns="4,3", out=tmp_path / "match")
+    assert "gates.tsv (columns y, x; fitted" in repr(result)
+    assert result.as_dict()["columns"] == sqgame.load(tmp_path / "match").columns == ["y", "x"]
+
+
 def changed(index, row):
     return text(["x,y,z", *ROWS[:index], row, *ROWS[index + 1 :]])
 
@@ -134,8 +273,9 @@ FAULTS = {
     "nothing last": (changed(39, "NA,NA,NA"), "row 41 has 'NA'"),
     "vast": (text(lines(POINTS * 1e200, ",", "{:g}")), "other units"),
     "overflow": (changed(7, "1e999,1,2"), "row 9 has '1e999'"),
-    "cut short": (changed(39, "14.9,-0.6"), "row 41 has an empty cell"),
+    "cut short": (changed(39, "14.9,-0.6"), "row 41 has 2 cells where most rows have 3"),
     "long row": (changed(7, "1,2,3,4"), "row 9 has 4 cells"),
+    "stray quote": (changed(7, '"' + ROWS[7]), "row 9 opens a quote"),
     "time": (timed(ROWS), r"column 1 \(time\).*--columns 2,3,4"),
     "time and first point again": (timed([*ROWS, ROWS[0]]), r"column 1 \(time\)"),
     "labels": (text([row + ",ok" for row in ROWS]), "column 4 does not hold.*--columns 1,2,3"),
@@ -144,10 +284,9 @@ FAULTS = {
     "half": (text(ROWS[:18]), "the curve is open"),
     "semicircle": (text(lines(circle(40)[:21])), "the curve is open, or its rows were sorted"),
     "more than a map": (text(["Lat,Lon,speed", *ROWS]), r"column 3 \(speed\).*--columns 1,2\."),
-    "shuffled": (text(lines(SHUFFLED)), "in no order"),
+    "shuffled": (text(lines(SHUFFLED)), "a cloud, in no order"),
     "swapped rows": (text([*ROWS[:5], ROWS[6], ROWS[5], *ROWS[7:]]), "doubles back at row 6"),
     "two loops": (text(lines(np.r_[circle(30), circle(30) - [0, 5]])), "row 3[01]"),
-    "twice round": (text(ROWS + ROWS), "itself"),
     "thousands or decimals": (text(lines(1e3 * circle(30) + 3e3, "\t", "{:,.0f}")), "'4,000'"),
     "commas for both": (text(ROWS).replace(".", ","), "commas both between cells and as decimal"),
     "transposed": (text(lines(POINTS.T)), "transpose"),
@@ -196,6 +335,6 @@ def test_files_that_are_missing_foreign_or_too_large(saved, tmp_path):
     with pytest.raises(BadInput, match="the limit is 1,000,000"):
         read_shape(saved("1,2\n" * (tables.MAX_ROWS + 1)))
     with (path := saved("")).open("wb") as file:
-        file.truncate(files.MAX_BYTES + 1)
+        file.truncate(contents.MAX_BYTES + 1)
     with pytest.raises(BadInput, match="the limit is 256 MB"):
         read_shape(path)

@@ -72,7 +72,7 @@ def test_a_scenario_file_saved_on_windows_supplies_defaults_that_arguments_overr
     assert (result.rules.eps, result.rules.n, result.seed) == (0.05, 4, 7)
     assert (result.adversary, result.outcome) == ("rounding", "win")
     assert result.as_dict()["fit_distance"] == result.fit_distance < 1e-3
-    assert "ring.txt (fitted within" in repr(result)
+    assert "ring.txt (columns 1, 2; fitted within" in repr(result)
 
 
 def test_all_learners_meet_one_world_at_a_seed_and_another_at_the_next():
