@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.errors import BadInput
-from sqgame.geometry import Floats
+from sqgame.geometry import Floats, Ints
 
 # Rows at which the order is tested.
 PROBES = 1000
@@ -66,20 +66,27 @@ def _winds_smoothly(points: Floats, gaps: Floats) -> bool:
 
 
 def _is_in_lines(points: Floats, lengths: Floats, turns: Floats) -> bool:
-    """Whether hops cut the rows into lines that are rings, or that run one way, or to and fro."""
-    longer = np.maximum(np.roll(lengths, 1), np.roll(lengths, -1))
-    swerves = np.minimum(turns, np.roll(turns, -1)) > 0.75 * SWERVE
-    u_turns = swerves & (turns + np.roll(turns, -1) > U_TURN)
-    last = np.flatnonzero(u_turns | (swerves & (lengths > HOP * longer)))
+    """Whether long steps or U-turns part the rows into the lines of a grid."""
+    after = np.roll(turns, -1)
+    swerves = np.minimum(turns, after) > 0.75 * SWERVE
+    long = lengths > HOP * np.maximum(np.roll(lengths, 1), np.roll(lengths, -1))
+    return any(
+        _are_lines(points, lengths, turns, np.flatnonzero(swerves & hops))
+        for hops in (long, turns + after > U_TURN)
+    )
+
+
+def _are_lines(points: Floats, lengths: Floats, turns: Floats, last: Ints) -> bool:
+    """Whether the runs of rows that end at `last` are rings, or lie side by side."""
     first = (np.roll(last, 1) + 1) % len(points)
     counts = (last - first) % len(points) + 1
-    spans = np.linalg.norm(points[last] - points[first], axis=1)
-    shifts = np.linalg.norm(points[np.roll(first, -1)] - points[first], axis=1)
+    spans, to_next_start, to_next_end = (
+        np.linalg.norm(points[ends] - points[first], axis=1)
+        for ends in (last, np.roll(first, -1), np.roll(last, -1))
+    )
     rings = spans < 1.5 * np.maximum(lengths[first], lengths[last - 1])
-    returns = np.linalg.norm(points[np.roll(last, -1)] - points[first], axis=1)
-    to_and_fro = u_turns[last] & (returns < 0.3 * spans)
-    lines = (counts > 3) & (rings | (shifts < 0.7 * spans) | to_and_fro)
+    lines = (counts > 3) & (rings | (to_next_start < 0.7 * spans) | (to_next_end < 0.3 * spans))
     if lines.sum() < 3 or counts[lines].sum() < 2 * CLOUDY_SHARE * len(points):
         return False
-    # Shuffled points have hops too, but do not run on between them.
+    # Noise has hops too, but does not run on between them.
     return bool(np.quantile(np.delete(turns, np.r_[first, last]), 0.75) < np.pi / 2)

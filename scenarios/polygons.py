@@ -1,7 +1,6 @@
 """Polygons, convex or not, as triangles."""
 
 import numpy as np
-from mapbox_earcut import triangulate_float64
 
 from sqgame.geometry import Floats, Ints
 
@@ -30,6 +29,8 @@ def triangulated(vertices: Floats, polygons: list[Ints]) -> Ints:
 
 def _ears(vertices: Floats, polygon: Ints, normal: Floats) -> Ints:
     """The triangles of one polygon, as it is seen from along the axis nearest its normal."""
+    from mapbox_earcut import triangulate_float64
+
     flat = np.delete(vertices[polygon] - vertices[polygon[0]], np.abs(normal).argmax(), axis=1)
     # A corner that comes twice, as at the slit to a hole, must move alike both times.
     places = np.unique(flat, axis=0, return_inverse=True)[1].ravel()

@@ -92,6 +92,7 @@ def _part_titles(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]
     """The rows above the points, and the points: the sound ones, and faulty ones beside them."""
 
     def is_point(row: Row) -> bool:
+        """A title may hold whole numbers, such as a count, or begin as a caption does."""
         held = [row.cells[j] for j in layout.numeric if j < len(row.cells)]
         found = [cell for cell in held if is_number(cell) or MISSING.fullmatch(cell)]
         if len(found) > 1 and len(row.cells) == layout.width:
@@ -99,10 +100,12 @@ def _part_titles(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]
         return not all(map(str.isdigit, found)) and not is_caption(held)
 
     def first_sound(order: range) -> int:
+        """The first row with all its numbers that does not stand alone among titles."""
         sound = (pair for pair in pairwise(order) if rows[pair[0]].numbers() == layout.numeric)
         return next((i for i, after in sound if is_point(rows[after])), order[0])
 
-    first, last = first_sound(range(len(rows))), first_sound(range(len(rows))[::-1])
+    first = first_sound(range(len(rows)))
+    last = first_sound(range(first, len(rows))[::-1])
     while first and is_point(rows[first - 1]):
         first -= 1
     while last + 1 < len(rows) and is_point(rows[last + 1]):

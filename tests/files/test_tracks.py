@@ -20,6 +20,7 @@ def grids():
         for name, rows in [("rings", grid), ("parallels", grid.swapaxes(0, 1))]:
             yield f"{name} {around}×{across}", rows
             yield f"closed {name} {around}×{across}", np.concatenate([rows, rows[:, :1]], axis=1)
+    yield "far rings", torus(16, 8, (5, 0.5))[0].reshape(16, 8, 3)[:, np.arange(-4, 4)]
     polar = np.linspace(0.1, np.pi - 0.1, 20)
     rings = circle(10)[:, None] * np.sin(polar)[:, None]
     sphere = np.dstack([rings, np.tile(np.cos(polar), (10, 1))])
