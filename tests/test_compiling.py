@@ -104,6 +104,21 @@ def test_an_upgrade_under_a_running_process_leaves_no_old_code(package, tmp_path
     assert package() == (45, 0)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "use"),
+    [
+        ("namedtuple('Kind', 'a b')", "namedtuple('Kind', 'b a')", "Kind(1, 2).a"),
+        ("Enum('Kind', 'a b')", "Enum('Kind', 'b a')", "Kind.a.value"),
+    ],
+)
+def test_a_class_is_known_as_it_was_when_imported(package, tmp_path, old, new, use):
+    imports = "from collections import namedtuple\nfrom enum import Enum"
+    edit(tmp_path, "plain", "UNUSED = 1", f"{imports}\nKind = {old}")
+    edit(tmp_path, "top", "plain.SCALE", f"plain.{use}")
+    assert package(lambda: edit(tmp_path, "plain", old, new)) == (33, 0)
+    assert [package(), package()] == [(45, 0), (45, 1)]
+
+
 def test_a_constant_that_was_rebound_for_a_while_leaves_no_trace(package):
     def rebind():
         deep = sys.modules["toy.deep"]

@@ -15,6 +15,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from enum import Enum
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -115,6 +116,8 @@ class _Recipe:
         describe = partial(self.describe, names=names)
         if value is None or isinstance(value, str | bytes | int | float | complex):
             return repr(value)
+        if isinstance(value, Enum):
+            return value.name, describe(value.value)
         if isinstance(value, tuple | list):
             return [getattr(value, "_fields", None), *map(describe, value)]
         if isinstance(value, set | frozenset):
@@ -137,7 +140,10 @@ class _Recipe:
             return self._module(value, names)
         if callable(value) and hasattr(value, "__qualname__"):
             return self._callable(inspect.unwrap(value))
-        return pickle.dumps(value)
+        try:
+            return pickle.dumps(value)
+        except (pickle.PicklingError, TypeError, ValueError):
+            return id(value)  # Such as a pointer to a C function, which no other process can use.
 
     def _module(self, module: ModuleType, names: tuple[str, ...]) -> Any:
         if _is_library(module.__name__):
@@ -156,7 +162,11 @@ class _Recipe:
         self.functions.append(value)
         # Numba is told of such things by decorators, which leave no trace on them but in the file.
         file = getattr(sys.modules.get(module), "__file__", None)
-        body = self._body(value) if isinstance(value, FunctionType) else None
+        if isinstance(value, FunctionType):
+            body = self._body(value)
+        else:
+            members = dict(getattr(value, "__members__", {}))
+            body = self.describe([getattr(value, "_fields", None), members])
         return module, value.__qualname__, file and Path(file).read_bytes(), body
 
     def _body(self, function: FunctionType) -> Any:
