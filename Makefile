@@ -5,7 +5,7 @@ LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/files/test_
 	tests/reporting/test_page.py tests/reporting/test_statistics.py tests/running/test_cli.py \
 	tests/running/test_threads.py tests/testing/test_strategies.py \
 	tests/testing/test_stress.py::test_the_walking_learners_survive_a_short_search[naive] \
-	tests/tournaments/test_runs.py::test_dask_gives_the_same_rows_and_survives_a_segfault
+	tests/tournaments/test_runs.py::test_a_scheduler_needs_no_sqgame_and_a_worker_without_it_is_named
 
 .PHONY: run test lowest lint docs benchmarks
 
