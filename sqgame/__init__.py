@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .game.transcript import Transcript as Transcript
     from .geometry import Ball as Ball
     from .geometry import Box as Box
+    from .geometry import Grid as Grid
+    from .geometry import Voronoi as Voronoi
     from .protocol import Estimate as Estimate
     from .protocol import Learner as Learner
     from .protocol import Query as Query
@@ -44,11 +46,13 @@ _HOMES = {
     "Box": "geometry",
     "Estimate": "protocol",
     "Formula": "worlds.formula",
+    "Grid": "geometry",
     "Learner": "protocol",
     "Query": "protocol",
     "Result": "game.result",
     "Rules": "protocol",
     "Transcript": "game.transcript",
+    "Voronoi": "geometry",
     "World": "worlds.world",
     "bound": "running.bounds",
     "frontier": "tournaments.frontiers",
