@@ -35,5 +35,5 @@ class Sample(Adversary):
             points = points[self.tree.query_ball_point(region.centre, region.radius)]
         total = np.zeros(len(ask.mean))
         for first in range(0, len(points), BATCH):
-            total += ask.query(points[first : first + BATCH]).sum(axis=0)
+            total += ask.query.total(points[first : first + BATCH])
         return total / self.size

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from sqgame.geometry import Floats, Region
-from sqgame.protocol import Query, Routine
+from sqgame.protocol import Query, Routine, Smoothness
 
 from .kashin import LEVEL, KashinFrame
 
@@ -38,7 +38,7 @@ def vector_mean(
     fn: Callable[[Floats], Floats],
     k: int,
     within: Region | None = None,
-    smooth: bool = False,
+    smooth: Smoothness = False,
     label: str = "vector mean",
 ) -> Routine[Floats]:
     """The (k,) mean of `fn`, which maps (m, n) points into the unit ball of R^k.

@@ -27,7 +27,7 @@ def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine
         values[:, 1:] = code.encode((x - ball.centre) / ball.radius)
         return values
 
-    answers = yield Query(mass_and_shift, ball, smooth=True, label="projection")
+    answers = yield Query(mass_and_shift, ball, smooth="continuous", label="projection")
     mass = answers[0]
     if mass <= rules.tau:
         return None

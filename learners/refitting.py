@@ -55,7 +55,7 @@ def _query(ball: Ball, mirrors: Floats, height: float, code: Code) -> Query:
         along, across = _local(x, ball.centre, mirrors, ball.radius, height)
         return _weighted(along, code.encode(across))
 
-    return Query(moments_and_heights, ball, smooth=True, label="refit")
+    return Query(moments_and_heights, ball, smooth="continuous", label="refit")
 
 
 def _likeliest_moments(answers: Floats, tau: float) -> tuple[Floats, Bools]:

@@ -76,5 +76,5 @@ def _heavier_half(box: Box, mass: float, rules: Rules) -> Routine[tuple[Box, flo
 def _mass(box: Box, grain: float, rules: Rules) -> Routine[float]:
     """A box's mass to within `grain`, which is at least τ."""
     weight = rules.tau / grain
-    answer = yield Query(lambda x: np.full(len(x), weight), box, smooth=True, label="seed")
+    answer = yield Query(lambda x: np.full(len(x), weight), box, smooth="continuous", label="seed")
     return answer / weight

@@ -107,6 +107,6 @@ def tangent(
     ball = Ball(point, tangent_radius(rules) if radius is None else radius)
     chosen = sensor or _default_sensor(rules.n, rules.d)
     answers = yield Query(
-        lambda x: chosen.measure((x - ball.centre) / ball.radius), ball, True, "tangent"
+        lambda x: chosen.measure((x - ball.centre) / ball.radius), ball, "continuous", "tangent"
     )
     return chosen.directions(answers, rules.tau)

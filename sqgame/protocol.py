@@ -1,16 +1,21 @@
 """Everything that a learner sees: the rules, queries, its estimate, and running side by side."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Final, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import Floats, Ints, Region
+from .geometry import Floats, Ints, Partition, Region
 
 T = TypeVar("T")
+
+CONTINUOUS: Final = "continuous"
+Smoothness: TypeAlias = bool | Literal["continuous"]
+Within: TypeAlias = Region | Partition | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,27 +57,54 @@ class Query:
     """The mean of `fn`, taken as zero outside `within`.
 
     `fn` maps (m, n) points to (m,) or (m, k) values in [-1, 1], each point on its own, and counts
-    as 1 or k queries. The answer is a float or an array of k. `smooth=True` promises that `fn`
-    has no feature much finer than its region, and lets the referee start from a coarse rule.
+    as 1 or k queries. The answer is a float or an array of k.
+
+    If `within` is a partition, `fn` is asked about once in each cell, and the answer has the
+    partition's shape before its k. Each of its entries counts as a query.
+
+    `smooth=True` promises that `fn` has no feature finer than 1% of its region's mass, and
+    `smooth="continuous"` that it has no jump either. Each spares the referee a search.
     """
 
     fn: Callable[[Floats], Any]
-    within: Region | None = None
-    smooth: bool = False
+    within: Within = None
+    smooth: Smoothness = False
     label: str | None = None
 
     def __call__(self, points: ArrayLike) -> Floats:
-        """The values at (m, n) points: `fn` inside `within`, zero outside."""
+        """The values at (m, n) points: `fn` inside `within`, zero outside.
+
+        With a partition they have shape (m, cells·k), and are zero for all cells but one.
+        """
         points = np.array(points, dtype=float)
         if self.within is None:
             return np.asarray(self.fn(points), dtype=float)
-        inside = self.within.contains(points)
-        # With no point inside, one call at the centre still tells how many values there are.
-        asked = points[inside] if inside.any() else self.within.centre[None].copy()
-        found = np.asarray(self.fn(asked), dtype=float)
+        inside, found = self._inside(points)
+        if isinstance(self.within, Partition):
+            values = np.zeros((len(points), math.prod(self.within.shape), *found.shape[1:]))
+            values[inside, self.within.cells_of(points[inside])] = found
+            return values.reshape(len(points), math.prod(values.shape[1:]))
         values = np.zeros((len(points), *found.shape[1:]))
-        values[inside] = found[: inside.sum()]
+        values[inside] = found
         return values
+
+    def total(self, points: ArrayLike) -> Floats:
+        """The sum of the values over (m, n) points, without a partition's table of zeros."""
+        points = np.array(points, dtype=float)
+        if not isinstance(self.within, Partition):
+            return self(points).sum(axis=0)
+        inside, found = self._inside(points)
+        sums = np.zeros((math.prod(self.within.shape), *found.shape[1:]))
+        np.add.at(sums, self.within.cells_of(points[inside]), found)
+        return sums.ravel()
+
+    def _inside(self, points: Floats) -> tuple[Ints, Floats]:
+        """The points that lie in `within`, and the values of `fn` there."""
+        assert self.within is not None
+        inside = np.flatnonzero(self.within.contains(points))
+        # With no point inside, one call at the centre still tells how many values there are.
+        asked = points[inside] if len(inside) else self.within.centre[None].copy()
+        return inside, np.asarray(self.fn(asked), dtype=float)[: len(inside)]
 
 
 class Estimate:

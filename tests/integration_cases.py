@@ -22,7 +22,7 @@ class Asked:
         assert self.within is None or self.within.contains(points).all()
         self.calls += 1
         self.points += len(points)
-        return self.fn(points).reshape(len(points), self.k)
+        return self.fn(points).reshape(len(points), self.k).astype(float)
 
     def width(self):
         return self.k

@@ -1,8 +1,8 @@
 """One match: learner, adversary and referee as SimPy processes that exchange messages."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -19,7 +19,7 @@ from .adversary import Adversary
 from .endings import AGENT_ERRORS, Ending, MatchOver, adversary_foul, crash, foul
 from .estimates import accepted, scored
 from .model import outside_model
-from .queries import as_queries
+from .queries import as_queries, drawing_foul
 from .result import Result
 from .rounds import Round
 from .transcript import RoundRecord
@@ -166,10 +166,24 @@ class Game:
         self.result.world = truths[0]
         yield self.to_learner.put(None)
         while isinstance(message := (yield self.to_referee.get()), Asked):
-            yield from self._serve(
-                Round(self.result.rounds + 1, message.queries, truths, self.rules)
-            )
+            number = self.result.rounds + 1
+            with self._no_drawing(message.queries, number):
+                self.turn[0] = Turn.MEANS
+                round = Round(number, message.queries, truths, self.rules)
+            yield from self._serve(round)
         raise MatchOver(self._judge(message.estimate, truths))
+
+    @contextmanager
+    def _no_drawing(self, queries: list[Query], number: int) -> Iterator[None]:
+        """A function that draws from `rng` is told so, whatever else that has led to."""
+        before = self.learner_rng.bit_generator.state
+        try:
+            yield
+        except MatchOver:
+            if self.learner_rng.bit_generator.state == before:
+                raise
+        if self.learner_rng.bit_generator.state != before:
+            raise drawing_foul(queries, number, self.rules, self.learner_rng)
 
     def _admitted(self, truths: Any) -> list[World]:
         self.turn[0] = Turn.REFEREE

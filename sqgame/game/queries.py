@@ -1,23 +1,24 @@
 """The referee's checks on what a learner asks."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ..geometry import Ball, Box, Floats
-from ..protocol import Query
+from ..geometry import Floats, Partition, Region
+from ..protocol import CONTINUOUS, Query, Rules, Smoothness
 from .endings import AGENT_ERRORS, MatchOver, crash, foul
+from .pointwise import is_pointwise
 
-RANGE_SLACK = 1e-9
-"""Values this far outside [-1, 1] are rounding, and are clipped."""
-
-POINTWISE_SLACK = 1e-6
-"""A batch's size may change how a matrix product rounds, in single precision too."""
+RANGE_SLACK = 1e-5
+"""Values this far outside [-1, 1] are rounding, perhaps in single precision, and are clipped."""
 
 POINTWISE_STRIDE = 32
 """The pointwise test costs a call, so it takes each function's code once a round, and one query
 in this many. Rounds no longer than this are tested whole."""
+
+_REGIONS = Region | Partition
 
 
 class CheckedQuery:
@@ -25,9 +26,10 @@ class CheckedQuery:
 
     __slots__ = ("fn", "label", "place", "probe", "shape", "smooth", "within")
 
-    def __init__(self, query: Query, place: tuple[int, int], probe: bool) -> None:
+    def __init__(self, query: Query, place: tuple[int, int], probe: float) -> None:
+        """If `probe` is not 0, the function is tested to be pointwise on a shape of that size."""
         self.fn, self.within = query.fn, query.within
-        self.smooth = bool(query.smooth)
+        self.smooth: Smoothness = CONTINUOUS if query.smooth == CONTINUOUS else bool(query.smooth)
         self.label = None if query.label is None else str(query.label)
         self.place = place
         self.probe = probe
@@ -36,18 +38,23 @@ class CheckedQuery:
     def values(self, points: Floats) -> Floats:
         """(m, k) values at points of a truth inside the region."""
         values = self.unjudged(points)
-        largest = np.abs(values).max(initial=0)
+        largest = max(values.max(), -values.min())
         if not largest <= 1 + RANGE_SLACK:
             if np.isnan(largest):
                 raise self.foul("returned NaN")
             worst = values.flat[np.abs(values).argmax()]
             raise self.foul(f"returned {worst:.10g}, outside [-1, 1]")
         if self.probe and len(points) > 1:
-            self._check_pointwise(points, values)
+            size, self.probe = self.probe, 0
+            if not is_pointwise(self.unjudged, points, values, self.within, size):
+                raise self.foul(
+                    "is not pointwise: a point's value changed with the other points in the batch,"
+                    " or from one call to the next"
+                )
         return np.clip(values, -1, 1) if largest > 1 else values
 
     def width(self) -> int:
-        """How many queries this counts as."""
+        """How many values the function has."""
         if self.shape is None:
             assert self.within is not None, "only a region can miss the manifold"
             # The centre is not on M, so its value is not judged.
@@ -77,16 +84,12 @@ class CheckedQuery:
             raise self.foul(f"returned {self.shape} values a point, and then {values.shape[1:]}")
         return values if self.shape else values[:, None]
 
-    def _check_pointwise(self, points: Floats, values: Floats) -> None:
-        self.probe = False
-        # A few points in another order. The extremes matter to `x / x.max()`.
-        some = np.unique([0, len(points) // 3, values[:, 0].argmin(), values[:, 0].argmax()])[::-1]
-        for part in (some[:1], some[1:]) if len(some) > 1 else (some,):
-            if not np.abs(self.unjudged(points[part]) - values[part]).max() <= POINTWISE_SLACK:
-                raise self.foul(
-                    "is not pointwise: a point's value changed with the other points in the batch,"
-                    " or from one call to the next"
-                )
+    @property
+    def answer_shape(self) -> int | list[int]:
+        """As a transcript holds it."""
+        if isinstance(self.within, Partition):
+            return [*self.within.shape, *(self.shape or ())]
+        return self.shape[0] if self.shape else 0
 
     @property
     def name(self) -> str:
@@ -137,21 +140,40 @@ def as_queries(asked: Any, round: int) -> list[Query]:
     return queries
 
 
-def checked(queries: list[Query], round: int, n: int) -> list[CheckedQuery]:
+def checked(queries: list[Query], round: int, rules: Rules) -> list[CheckedQuery]:
     """Wrap a round's queries, refusing those that are malformed."""
     stride = POINTWISE_STRIDE if len(queries) > POINTWISE_STRIDE else 1
     seen: set[object] = set()
     wrapped = []
     for index, query in enumerate(queries):
         code = getattr(query.fn, "__code__", type(query.fn))
-        one = CheckedQuery(query, (round, index), probe=index % stride == 0 or code not in seen)
+        tested = index % stride == 0 or code not in seen
+        one = CheckedQuery(query, (round, index), rules.radius if tested else 0)
         seen.add(code)
         if not callable(query.fn):
             raise one.foul("cannot be called")
         if query.within is not None:
-            if not isinstance(query.within, Ball | Box):
-                raise foul(f"The region of {one.name} is not a Ball or a Box.")
-            if query.within.n != n:
-                raise foul(f"The region of {one.name} is in R^{query.within.n}, not R^{n}.")
+            if not isinstance(query.within, _REGIONS):
+                raise foul(f"The region of {one.name} is not a Ball, a Box, a Grid or a Voronoi.")
+            if query.within.n != rules.n:
+                raise foul(f"The region of {one.name} is in R^{query.within.n}, not R^{rules.n}.")
         wrapped.append(one)
     return wrapped
+
+
+def drawing_foul(
+    queries: list[Query], round: int, rules: Rules, rng: np.random.Generator
+) -> MatchOver:
+    """The foul for a round in which some function has drawn from the learner's `rng`."""
+    culprit = f"A function of round {round}"
+    for query in checked(queries, round, rules):
+        before = rng.bit_generator.state
+        with suppress(MatchOver), np.errstate(all="ignore"):
+            query.unjudged((query.within.centre if query.within else np.zeros(rules.n))[None])
+        if rng.bit_generator.state != before:
+            culprit = f"The function of {query.name}"
+            break
+    return foul(
+        f"{culprit} draws from `rng` when it is called. The referee calls a function many times,"
+        " and it must be the same function each time: draw before you yield the query."
+    )

@@ -13,7 +13,7 @@ from ..worlds.integration import Integrand, WorkLimit, means
 from ..worlds.world import World
 from .adversary import LEEWAY, Ask
 from .endings import Ending, MatchOver, adversary_foul
-from .queries import OffTruth, checked, lent
+from .queries import CheckedQuery, OffTruth, checked, lent
 from .transcript import RoundRecord, region_sketch
 
 
@@ -24,7 +24,7 @@ class Round:
         self, number: int, queries: list[Query], truths: Sequence[World], rules: Rules
     ) -> None:
         self.number, self.queries, self.rules = number, queries, rules
-        self.checked = checked(queries, number, rules.n)
+        self.checked = checked(queries, number, rules)
         found = self._means(truths, self.checked) if queries else []
         by_truth = np.concatenate([np.empty((len(truths), 0)), *found], axis=1)
         self.ends = list(accumulate((mean.shape[1] for mean in found), initial=0))
@@ -42,9 +42,10 @@ class Round:
     ) -> list[Floats]:
         """The means of the round's queries from number `first` on."""
         try:
-            return means(worlds, integrands, self.rules.tau)
+            return means(worlds, integrands, self.rules.tau, self.number)
         except WorkLimit as limit:
-            message = f"The referee cannot afford {self.checked[first + limit.index].name}. {limit}"
+            query = self.checked[first + limit.index]
+            message = f"The referee cannot afford {query.name}. {limit}{_hint(query, worlds[0])}"
             raise MatchOver(Ending("work-limit", message)) from None
 
     def asks(self) -> list[Ask]:
@@ -107,8 +108,23 @@ class Round:
             number=self.number,
             clock=clock,
             labels=[query.label for query in self.checked],
-            widths=[query.shape[0] if query.shape else 0 for query in self.checked],
+            widths=[query.answer_shape for query in self.checked],
             regions=np.array([region_sketch(query.within) for query in self.checked]),
             means=self.mean,
             answers=answers,
         )
+
+
+def _hint(query: CheckedQuery, world: World) -> str:
+    """A pointer to `smooth`, but only for a function that varies as no indicator does."""
+    if query.smooth:
+        return ""
+    middle = world.project((query.within.centre if query.within else np.zeros(world.n))[None])
+    steps = np.linspace(0, 1e-3 * world.reach, 16)[:, None] * world.nearest(middle).tangents.sum(
+        axis=1
+    )
+    points = world.project(middle + steps)
+    points = points[query.within.contains(points)] if query.within else points
+    if len(points) < len(steps) or len(np.unique(query.unjudged(points), axis=0)) < len(steps) / 2:
+        return ""
+    return " If it has no feature finer than 1% of its region, declare it `smooth`."

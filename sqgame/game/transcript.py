@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -17,17 +17,18 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from ..errors import BadInput, refuse_newer_format, writing_temporary
-from ..geometry import Ball, Floats, Region
+from ..geometry import Ball, Floats, Grid, Voronoi
+from ..protocol import Within
 
 FORMAT = "sqgame-transcript"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 IN_MEMORY_BYTES = 8 << 20
 """Short matches never touch the disk."""
 
 
 class Entry(NamedTuple):
-    """One Query. `mean` and `answer` are floats, or arrays of k."""
+    """One Query. `mean` and `answer` are floats, or arrays shaped as the learner got them."""
 
     round: int
     label: str | None
@@ -37,12 +38,16 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class RoundRecord:
-    """A finished round. A width is a query's k, or 0 where its answer is a single float."""
+    """A finished round.
+
+    A width is a query's k, 0 where its answer is a single float, or for a partition the shape of
+    its answer.
+    """
 
     number: int
     clock: float
     labels: list[str | None]
-    widths: list[int]
+    widths: list[int | list[int]]
     regions: Floats
     means: Floats
     answers: Floats
@@ -52,22 +57,33 @@ class RoundRecord:
         parts: list[Any] = []
         first = 0
         for width in self.widths:
-            parts.append(values[first : first + width].copy() if width else float(values[first]))
-            first += width or 1
+            if isinstance(width, list):
+                parts.append(values[first : first + math.prod(width)].reshape(width).copy())
+                first += parts[-1].size
+            else:
+                parts.append(
+                    values[first : first + width].copy() if width else float(values[first])
+                )
+                first += width or 1
         return parts
 
 
-def region_sketch(region: Region | None) -> float:
+def region_sketch(region: Within) -> float:
     """One number that changes when a region does, for telling two plays apart."""
     if region is None:
         return 0.0
     weights = _sketch_weights(region.n)
     if isinstance(region, Ball):
         return float(weights @ region.centre) + region.radius
+    if isinstance(region, Voronoi):
+        return float(_sketch_weights(len(region.centres)) @ region.centres @ weights)
+    if isinstance(region, Grid):
+        numbers = np.concatenate([*region.edges, region.axes @ weights])
+        return float(_sketch_weights(len(numbers)) @ np.where(np.isinf(numbers), 0, numbers))
     return float(weights @ (region.low + math.e * region.high)) + region.margin
 
 
-@cache
+@lru_cache(maxsize=16)
 def _sketch_weights(n: int) -> Floats:
     return np.cos(np.arange(1, n + 1)) / math.sqrt(n)
 

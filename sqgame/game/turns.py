@@ -8,8 +8,14 @@ TurnCell: TypeAlias = bytearray | mmap
 
 
 class Turn(IntEnum):
-    """Integrating a query runs the learner's function, so it counts as the learner's turn."""
+    """`MEANS` is the referee integrating a round, which runs the learner's functions."""
 
     REFEREE = 0
     LEARNER = 1
     ADVERSARY = 2
+    MEANS = 3
+
+    @property
+    def charged(self) -> "Turn":
+        """Who answers for this turn. The learner decides how costly its queries are."""
+        return Turn.LEARNER if self == Turn.MEANS else self

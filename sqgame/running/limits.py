@@ -20,6 +20,8 @@ POLL_SECONDS = 0.02
 _CENSUS_SECONDS = 0.5
 # Start-up, fitting a shape and compiling are off the clock, but must not hang for ever either.
 _UNCHARGED_SECONDS = 900
+# The most that the referee's own batches and tables take while it computes means.
+_REFEREE_BYTES = 1_000_000_000
 # A timeout is judged on the last part of the time allowed: whoever hangs fills all of it.
 _LAST_SHARE = 0.25
 # Above the share of a match that the costliest built-in adversary takes.
@@ -69,7 +71,7 @@ class Watch:
         if now - self._looked < POLL_SECONDS / 2:
             return
         turn = Turn(self._cell[TURN])
-        self._check_time(now - self._looked, turn)
+        self._check_time(now - self._looked, turn.charged)
         self._looked = now
         if self._memory_gb and self._family:
             self._check_memory(self._family, self._memory_gb, turn)
@@ -93,9 +95,11 @@ class Watch:
         if not self._cell[UNCHARGED]:
             self._held += change
             self._growth[turn] += change
-        if self._held > limit_gb * 1e9:
+        spared = min(max(self._growth[Turn.MEANS], 0), _REFEREE_BYTES)
+        if self._held - spared > limit_gb * 1e9:
             detail = f"went past the memory limit of {limit_gb:g} GB"
-            raise WorkerLost("memory", self._growth.most_common(1)[0][0], detail)
+            culprit = (self._growth - Counter({Turn.MEANS: spared})).most_common(1)[0][0]
+            raise WorkerLost("memory", culprit.charged, detail)
 
 
 class _Family:

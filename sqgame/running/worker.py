@@ -197,7 +197,7 @@ class _Process:
 
     @property
     def turn(self) -> Turn:
-        return Turn(self.cell[TURN])
+        return Turn(self.cell[TURN]).charged
 
     def alive(self) -> bool:
         return self._warden.poll() is None

@@ -5,17 +5,20 @@ import numpy as np
 from ..geometry import Floats
 from .bump_map import BumpMap
 from .integration.cells import Cells, whole_patches
-from .integration.rules import cube_rule
+from .integration.rules import lobatto
+from .polynomials import grid
 from .world import World
 
 FLOATS_AT_ONCE = 1 << 20
 """Keeps the Jacobians of one batch of cells to 8 MB."""
 
+ORDER = 7
+
 
 def added_volume(base: World, bumps: BumpMap) -> float:
     """∫(J − 1) over M, on cells less than half a bump across."""
     cells, total = whole_patches(base), 0.0
-    step = 1 + FLOATS_AT_ONCE // (len(cube_rule(base.d).nodes) * base.d * base.n)
+    step = 1 + FLOATS_AT_ONCE // (ORDER**base.d * base.d * base.n)
     while len(cells.patch):
         cells = cells.take(bumps.touched(cells.centres(base), cells.radii)[0])
         small = cells.sides.max(axis=1) <= bumps.width / 2
@@ -27,11 +30,13 @@ def added_volume(base: World, bumps: BumpMap) -> float:
 
 
 def _over_cells(base: World, bumps: BumpMap, cells: Cells) -> float:
-    rule = cube_rule(base.d)
-    u = cells.low[:, None] + cells.size[:, None] * rule.nodes
+    ticks, shares = lobatto(ORDER)
+    u = cells.low[:, None] + cells.size[:, None] * grid((ticks + 1) / 2, base.d)
     points, jacobians, _ = base.at(cells.patch.repeat(u.shape[1]), u.reshape(-1, base.d))
     added = _volumes(bumps.push(points, jacobians)[1]) - _volumes(jacobians)
-    return float(cells.size.prod(axis=1) @ added.reshape(u.shape[:2]) @ rule.weights)
+    return float(
+        cells.size.prod(axis=1) @ added.reshape(u.shape[:2]) @ grid(shares, base.d).prod(axis=1)
+    )
 
 
 def _volumes(frames: Floats) -> Floats:

@@ -97,6 +97,10 @@ class Bumped(World):
         points, jacobians, weights = self.base.at(patch, u)
         return PatchPoints(*self.map.push(points, jacobians), weights)
 
+    def weighed(self, patch: Ints, u: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.base.weighed(patch, u)
+        return self.map(points), weights
+
     def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
         first, second = self.base.derivative_bounds(patch, low, high)
         middles = self.base.at(patch, (low + high) / 2).points

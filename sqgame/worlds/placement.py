@@ -43,6 +43,10 @@ class Embedded(World):
         points, jacobians, weights = self.local.at(patch, u)
         return PatchPoints(self.lift(points), _times(jacobians, self.frame), weights)
 
+    def weighed(self, patch: Ints, u: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.local.weighed(patch, u)
+        return self.lift(points), weights
+
     def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
         return self.local.derivative_bounds(patch, low, high)
 

@@ -91,6 +91,11 @@ class World(ABC):
         reach farther than the nearest.
         """
 
+    def weighed(self, patch: Ints, u: Floats) -> tuple[Floats, Floats]:
+        """The points and weights of `at`, for a world that can give them sooner alone."""
+        points, _, weights = self.at(patch, u)
+        return points, weights
+
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         """M as a graph over its tangent planes at b feet.
 

@@ -74,7 +74,7 @@ def test_a_hand_over_that_fails_leaves_no_file(monkeypatch, tmp_path):
     [
         (lambda data: data[:-9], "cut short"),
         (lambda data: b"hello", "not a transcript"),
-        (lambda data: data.replace(b'"format_version":1', b'"format_version":2'), "newer"),
+        (lambda data: data.replace(b'"format_version":2', b'"format_version":3'), "newer"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, damage, cause):

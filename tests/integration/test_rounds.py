@@ -96,11 +96,13 @@ def test_results_do_not_depend_on_what_was_asked_before():
     assert all((a == b).all() for a, b in zip(first, second, strict=True))
 
 
-def test_a_smooth_query_on_a_small_ball_is_called_once():
+def test_a_continuous_query_on_a_small_ball_is_called_once():
     case = scenario("torus")
     world = case.placed(0)
     centres = world.sample(200, np.random.default_rng(0))
-    asked = [Asked(lambda x, c=c: ((x - c) / 0.18) ** 2, Ball(c, 0.18), k=3) for c in centres]
+    asked = [
+        Asked(lambda x, c=c: ((x - c) / 0.18) ** 2, Ball(c, 0.18), "continuous", 3) for c in centres
+    ]
     means([world], asked, case.rules.tau)
     assert {each.calls for each in asked} == {1}
 
@@ -123,7 +125,7 @@ def test_scale_does_not_matter(scale):
 )
 def test_a_hopeless_query_is_refused_before_it_is_called(within):
     asked = [Asked(one, Ball([0, 2, 0], 0.1)), Asked(None, within, smooth=False)]
-    with pytest.raises(WorkLimit, match=r"Narrow `within`.*smooth") as refusal:
+    with pytest.raises(WorkLimit, match="Narrow `within`") as refusal:
         means([scenario("sphere").world], asked, 1e-10)
     assert refusal.value.index == 1
 

@@ -1,38 +1,36 @@
-"""The cells from which every large region starts, kept for as long as their world lives.
+"""The cells from which every region is cut, kept for as long as their world lives.
 
 Whatever is kept depends on the world and the tolerance alone, never on what was asked before.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry import Floats
+from ...geometry import Floats, Ints
+from ...geometry.axes import principal_axes
 from ..world import World
 from .cells import Cells, joined, resolving, tiling
 from .features import features_of
 from .integrand import CHUNK
-from .lines import ORDER
+from .screening import HIGHEST_ORDER
 from .surrogates import Surrogates, fit_surrogates
 
 # Cells across a diameter, at least, by dimension.
-ACROSS = {1: 12, 2: 6, 3: 4}
-# Cells are no wider than half the reach, unless that would take more than this many.
+ACROSS = {1: 12, 2: 5, 3: 4}
+# Cells are no wider than the reach, unless that would take more than this many.
 PLENTY = 4_000
-# Halving a cell gains a digit even across a kink, so more would be chasing rounding errors.
-MOST_HALVINGS = 6
+LOWEST_ORDER = 7
+# Cells that are tried at the lowest order, to see whether it is enough.
+TRIALS = 32
+# Beyond this, a cell is halved only where a region's edge meets it.
+MOST_HALVINGS = 3
 KEPT_BYTES = 400e6
-
-
-class Block(NamedTuple):
-    """A run of neighbouring cells, halved until their surrogates are accurate."""
-
-    cells: Cells
-    centres: Floats
-    radii: Floats
-    surrogates: Surrogates
+# Neighbours are sought in so many of M's main directions, which can only bring cells closer.
+MAIN_DIRECTIONS = 12
 
 
 class Atlas:
@@ -40,7 +38,7 @@ class Atlas:
 
     def __init__(self, world: World) -> None:
         plenty = (world.background.volume / PLENTY) ** (1 / world.d)
-        side = max(world.background.reach / (2 if world.d < 3 else 1), plenty)
+        side = max(world.background.reach, plenty)
         cells = tiling(world, min(side, world.diameter / ACROSS[world.d]))
         self.edge_cells = 8 * len(cells.patch) ** (1 - 1 / world.d)  # that a long edge might cut
         cells = resolving(world, cells, features_of(world))
@@ -48,35 +46,46 @@ class Atlas:
         order = KDTree(centres).indices
         self.cells, self.centres = cells.take(order), centres[order]
         self.radii = self.cells.radii
-        self.block_size = max(1, min(CHUNK // (ORDER**world.d * world.n), 1024))
-        self._blocks: dict[tuple[int, float], Block] = {}
+        self.block_size = max(1, min(CHUNK // (HIGHEST_ORDER**world.d * world.n), 1024))
+        self._orders: dict[float, int] = {}
+        self._blocks: dict[tuple[int, float], Surrogates] = {}
         self._bytes = 0
 
-    def block(self, world: World, number: int, tolerance: float) -> Block:
-        if (number, tolerance) in self._blocks:
-            return self._blocks[number, tolerance]
-        cells = self.cells.take(slice(number * self.block_size, (number + 1) * self.block_size))
-        block = self._fitted(world, cells, tolerance / self.edge_cells)
-        if self._bytes < KEPT_BYTES:
-            self._blocks[number, tolerance] = block
-            self._bytes += block.surrogates.coefficients.nbytes
-        return block
+    @cached_property
+    def main_directions(self) -> Floats:
+        """(n, j) orthonormal columns."""
+        return principal_axes(self.centres)[:MAIN_DIRECTIONS].T.copy()
 
-    def _fitted(self, world: World, cells: Cells, allowed: float) -> Block:
-        kept, fits = [], []
-        waiting = [(cells, 0)]
+    def order(self, world: World, tolerance: float) -> int:
+        """The order of the surrogates. In three dimensions a high one never pays."""
+        if tolerance not in self._orders:
+            some = self.cells.take(slice(None, None, 1 + len(self.radii) // TRIALS))
+            flaws = fit_surrogates(world, some, LOWEST_ORDER).flaws if world.d < 3 else 0
+            enough = np.median(flaws) <= tolerance / self.edge_cells
+            self._orders[tolerance] = LOWEST_ORDER if enough else HIGHEST_ORDER
+        return self._orders[tolerance]
+
+    def blocks(self, world: World, rows: Ints, tolerance: float) -> Iterator[Surrogates]:
+        """The runs of neighbouring cells that hold these rows, with accurate surrogates."""
+        for number in sorted(set((rows // self.block_size).tolist())):
+            if (block := self._blocks.get((number, tolerance))) is None:
+                run = slice(number * self.block_size, (number + 1) * self.block_size)
+                block = self._fitted(world, self.cells.take(run), tolerance)
+                if self._bytes < KEPT_BYTES:
+                    self._blocks[number, tolerance] = block
+                    self._bytes += block.coefficients.nbytes
+            yield block
+
+    def _fitted(self, world: World, cells: Cells, tolerance: float) -> Surrogates:
+        fits, waiting = [], [(cells, 0)]
         while waiting:
             cells, depth = waiting.pop()
-            fit = fit_surrogates(world, cells)
-            poor = (fit.errors > allowed / 2**depth) & (depth < MOST_HALVINGS)
-            kept.append(cells.take(~poor))
-            fits.append(fit.take(np.flatnonzero(~poor)))
-            waiting += [
-                (part, depth + 1) for part in cells.take(poor).halved().runs(self.block_size)
-            ]
-        cells = joined(kept)
-        surrogates = Surrogates(*map(np.concatenate, zip(*fits, strict=True)))
-        return Block(cells, surrogates.coefficients[:, 0, :-1].copy(), cells.radii, surrogates)
+            fit = fit_surrogates(world, cells, self.order(world, tolerance))
+            poor = (fit.flaws > tolerance / self.edge_cells) & (depth < MOST_HALVINGS)
+            fits.append(fit.take(~poor))
+            waiting += [(run, depth + 1) for run in cells.take(poor).halved().runs(self.block_size)]
+        parts, *arrays = zip(*fits, strict=True)
+        return Surrogates(joined(list(parts)), *map(np.concatenate, arrays))
 
 
 _known: WeakKeyDictionary[World, Atlas] = WeakKeyDictionary()

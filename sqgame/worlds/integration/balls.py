@@ -9,12 +9,15 @@ import numpy as np
 from ...geometry import Ball, Floats
 from ..world import World
 from .discs import Discs, Nodes, lay_rule
-from .integrand import CHUNK, Group, Integrand, Meter
+from .integrand import CHUNK, HELD, Group, Integrand, Meter
 from .ladder import Ladder, Rung
 from .rules import BallRule
 
 # Values are judged this many at a time, which fit the processor's cache.
 GATHERED = 40_000
+# A function of unknown width is called on so many points at most, or on fewer if a matrix of n²
+# values for each would pass so many floats.
+UNSEEN_POINTS, UNSEEN_FLOATS = 200, CHUNK
 
 
 class Task(NamedTuple):
@@ -30,6 +33,7 @@ Gathered: TypeAlias = tuple[Task, int, Floats]
 class Outcome(NamedTuple):
     task: Task
     means: Floats | None  # None where the error may be too large
+    excess: float  # the error, in tolerances
     constant: bool
 
 
@@ -49,11 +53,11 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
                 waiting[rung].append(Task(disc, index, integrand))
     while waiting:
         tasks = sorted(waiting.pop(rung := min(waiting)))
-        for task, means, constant in _attempt(world, discs, tasks, rung, tau / 10):
+        for task, means, excess, constant in _attempt(world, discs, tasks, rung, tau / 10):
             if means is None:
-                higher = ladder.above(task.disc, rung)
+                higher = ladder.above(task.disc, rung, excess)
             else:
-                higher = ladder.confirming(task.disc, rung) if constant else None
+                higher = ladder.confirming(task.disc, rung, task.integrand.smooth, constant)
             if higher:
                 waiting[higher].append(task)
             elif means is not None:
@@ -71,12 +75,12 @@ def _attempt(
     for first in range(0, len(used), step):
         nodes = lay_rule(world, discs.take(used[first : first + step]), rule, tolerance, rung.tight)
         start, stop = np.searchsorted(rows, [first, first + step])
-        usable = (nodes.error < tolerance).tolist()
+        rim_excess = (nodes.error / tolerance).tolist()
         by_width: defaultdict[int, list[Gathered]] = defaultdict(list)
         for task, row in zip(tasks[start:stop], (rows[start:stop] - first).tolist(), strict=True):
-            values = _values(task.integrand, nodes.points[row]) if usable[row] else None
+            values = _values(task.integrand, nodes.points[row]) if rim_excess[row] < 1 else None
             if values is None:
-                yield Outcome(task, None, False)
+                yield Outcome(task, None, rim_excess[row], False)
                 continue
             gathered = by_width[values.shape[1]]
             gathered.append((task, row, values))
@@ -88,13 +92,11 @@ def _attempt(
 
 def _values(integrand: Integrand, points: Floats) -> Floats | None:
     """The values at a rule's nodes, or None if there are too many to hold."""
-    if len(points) <= Meter.FIRST_CALL:
+    # Most queries end here, where a call to learn the width would be a third of their cost.
+    if len(points) * points.shape[1] ** 2 <= UNSEEN_FLOATS and len(points) <= UNSEEN_POINTS:
         return integrand.values(points)
     meter = Meter(integrand, points.shape[1])
-    head = meter.values(points[: Meter.FIRST_CALL])
-    if len(points) * head.shape[1] > 24 * CHUNK:
-        return None
-    return np.concatenate([head, meter.values(points[Meter.FIRST_CALL :])])
+    return meter.values(points) if len(points) * meter.width(points) <= HELD else None
 
 
 def _judged(
@@ -112,7 +114,7 @@ def _judged(
     constant = (values[:, 0] == values[:, -1]).all(axis=1)
     constant[constant] = (values[constant] == values[constant, :1]).all(axis=(1, 2))
     sums = (weights[:, None] @ values)[:, 0]
-    for task, means, good, same in zip(
-        tasks, sums, (error <= tolerance).tolist(), constant.tolist(), strict=True
+    for task, means, excess, same in zip(
+        tasks, sums, (error / tolerance).tolist(), constant.tolist(), strict=True
     ):
-        yield Outcome(task, means if good else None, same)
+        yield Outcome(task, means if excess <= 1 else None, excess, same)

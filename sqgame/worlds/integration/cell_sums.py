@@ -1,120 +1,141 @@
-"""An integrand summed over cells: by a tensor rule inside its region, and by lines at the edge."""
+"""An integrand summed over cells: by a tensor rule, corrected at nodes drawn at random.
+
+The correction leaves each sum without bias, whatever the function. So the errors of the cells are
+independent, and add up as variances.
+"""
 
 from collections.abc import Iterator
-from functools import cache
-from itertools import groupby, pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Floats, Ints, Region
-from .cells import Cells, Chart
-from .cutting import CELL, PIECE, WEIGHT
-from .integrand import CHUNK, Meter
-from .rules import CUBE_DEGREE, CUBE_TICKS, Rule, polynomials
-from .screening import INSIDE
-from .surrogates import Knife, fit_surrogates, segment_nodes
+from ...geometry import Bools, Floats, Ints
+from ..world import World
+from . import fits
+from .cells import Cells, joined, spread_out
+from .integrand import CHUNK, HELD, Meter, WorkLimit
+from .pieces import Pieces
+from .rules import line_rules
 
-# A rule's error on a kink or a jump stays below this multiple of the misfit. The worst case
-# is a jump along an axis.
-ERROR_PER_MISFIT = 5.0
+# Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.
+FEWEST_STRATA = {1: 6, 2: 3, 3: 2}
+# The random nodes may all miss what only a corner of the rule has seen. So a residual is taken to
+# be at least this share of the fit's last terms.
+DOUBT = 0.5
+# Shares of the way to a point well inside the region, which is convex.
+PULLS = (1e-13, 1e-11, 1e-9, 1e-7)
+
+
+class Plan(NamedTuple):
+    """c cells of pieces, and how to look at each."""
+
+    cells: Cells
+    orders: Ints  # (c,): of the tensor rule
+    draws: Floats  # (c,): at least so many random nodes
+    witnesses: Floats  # (c, d): a node that is tried as well, or NaN
+
+    def take(self, rows: Ints | Bools | slice) -> "Plan":
+        return Plan(
+            self.cells.take(rows), self.orders[rows], self.draws[rows], self.witnesses[rows]
+        )
+
+    def divided(self, counts: Ints, draws: Floats) -> "Plan":
+        """Each cell cut into (c, d) parts, which get (c,) draws each. One keeps the witness."""
+        parents, steps = spread_out(counts)
+        witnesses = self.witnesses[parents] * counts[parents] - steps
+        witnesses[~((witnesses >= 0) & (witnesses <= 1)).all(axis=1)] = np.nan
+        return Plan(self.cells.divided(counts), self.orders[parents], draws[parents], witnesses)
 
 
 class Sums(NamedTuple):
-    """The integrals over some of the cells."""
+    """What was found in c cells. The plan holds the draws made, and each cell's worst node."""
 
-    rows: Ints  # (c,)
+    plan: Plan
     values: Floats  # (c, k)
-    errors: Floats  # (c, k)
+    deviations: Floats  # (c, k): of those values
+    figures: Floats  # (c, ·), as `fits` names them
+
+    def take(self, rows: Ints | Bools) -> "Sums":
+        return Sums(self.plan.take(rows), *(part[rows] for part in self[1:]))
+
+
+def joined_plans(plans: list[Plan]) -> Plan:
+    cells, *arrays = zip(*plans, strict=True)
+    return Plan(joined(list(cells)), *map(np.concatenate, arrays))
+
+
+def joined_sums(parts: list[Sums]) -> Sums:
+    plans, *arrays = zip(*parts, strict=True)
+    return (
+        parts[0]
+        if len(parts) == 1
+        else Sums(joined_plans(list(plans)), *map(np.concatenate, arrays))
+    )
 
 
 class Summer:
-    """Sums one integrand over cells of a chart. With no knife, all cells lie in its region."""
+    """Sums one integrand over cells of the pieces of its region."""
 
-    def __init__(self, chart: Chart, meter: Meter, rule: Rule, knife: Knife | None) -> None:
-        self.chart, self.meter, self.rule, self._knife = chart, meter, rule, knife
-        self.region: Region | None = meter.integrand.within
+    def __init__(
+        self, world: World, pieces: Pieces, meter: Meter, rng: np.random.Generator
+    ) -> None:
+        self.world, self.pieces, self.meter, self.rng = world, pieces, meter, rng
+        self._region = meter.integrand.within
+        heaviest, middle = np.array([pieces.masses.argmax()]), np.full((1, world.d), 0.5)
+        points = pieces.evaluate(world, pieces.whole(), heaviest, middle)[0]
+        inside = self._region is None or self._region.contains(points)[0]
+        self.width = meter.width(points) if inside else meter.integrand.width()
+        self._heart = points[0]
 
-    def sums(self, cells: Cells, allowed: float) -> Iterator[Sums]:
-        """Each cell that meets the region, once. Cutting one may add an error of `allowed`."""
-        rows = np.arange(len(cells.patch))
-        if self.region is None or self._knife is None:
-            yield from self._whole(cells, rows)
-            return
-        depth = -self.region.signed_distance(cells.centres(self.chart))
-        yield from self._whole(cells, rows[depth > cells.radii])
-        rows = rows[np.abs(depth) <= cells.radii]
-        step = max(1, CHUNK // (8 * CUBE_TICKS**self.chart.d * self.chart.n))
-        for first in range(0, len(rows), step):
-            yield from self._straddling(self._knife, cells, rows[first : first + step], allowed)
+    def values(self, cells: Cells, rows: Ints, t: Floats) -> tuple[Floats, Floats]:
+        """The (m, k) values and (m,) weights at (m, d) nodes of (m,) rows of the cells."""
+        points, weights = self.pieces.evaluate(self.world, cells, rows, t)
+        outside = self._pulled_in(points)
+        if not len(outside):
+            return np.ascontiguousarray(self.meter.values(points)), weights
+        values, inside = np.zeros((len(points), self.width)), np.delete(np.arange(len(t)), outside)
+        if len(inside):
+            values[inside] = self.meter.values(points[inside])
+        return values, weights
 
-    def values(self, points: Floats) -> Floats:
-        """The (m, k) values at any (m, n) points of M: zero outside the region."""
-        if self.region is None or (inside := self.region.contains(points)).all():
-            return self.meter.values(points)
-        if not inside.any():
-            return np.zeros((len(points), self.meter.integrand.width()))
-        found = self.meter.values(points[inside])
-        values = np.zeros((len(points), found.shape[1]))
-        values[inside] = found
-        return values
+    def _pulled_in(self, points: Floats) -> Ints:
+        """Move the points that rounding has left outside the region into it. Returns the rest."""
+        if self._region is None:
+            return np.empty(0, int)
+        rows = np.flatnonzero(~self._region.contains(points))
+        for share in PULLS if len(rows) else ():
+            points[rows] += share * (self._heart - points[rows])
+            rows = rows[~self._region.contains(points[rows])]
+        return rows
 
-    def _whole(self, cells: Cells, rows: Ints) -> Iterator[Sums]:
-        rule = self.rule
-        while len(rows):
-            some, rows = np.split(rows, [max(1, self.meter.batch() // len(rule.nodes))])
-            points, density = cells.take(some).evaluate(self.chart, rule.nodes)
-            values = self.values(points.reshape(-1, self.chart.n)).reshape(*density.shape, -1)
-            values = values * density[:, :, None]
-            yield Sums(some, rule.weights @ values, ERROR_PER_MISFIT * rule.misfit(values))
+    def sums(self, plan: Plan) -> Iterator[Sums]:
+        """Every cell once, in runs."""
+        d = self.world.d
+        # The values at one cell's rule must be held.
+        highest = int((HELD / self.width) ** (1 / d))
+        if highest < 3:
+            raise WorkLimit
+        strata = np.maximum(np.ceil(plan.draws ** (1 / d) - 1e-9), FEWEST_STRATA[d])
+        plan = plan._replace(orders=np.minimum(plan.orders, highest), draws=strata**d)
+        self.meter.require(plan.draws.sum() + (plan.orders**d).sum())
+        step = min(1 + CHUNK // (4 * self.width), 1024)
+        for first in range(0, len(strata), step):
+            run = slice(first, first + step)
+            yield self._run(plan.take(run), strata[run].astype(int))
 
-    def _straddling(self, knife: Knife, cells: Cells, rows: Ints, allowed: float) -> Iterator[Sums]:
-        near = cells.take(rows)
-        cut = knife.cut(fit_surrogates(self.chart, near), np.arange(len(rows)), allowed)
-        yield from self._whole(cells, rows[cut.sides == INSIDE])
-        errors = cut.errors.copy()
-        for owner, pieces in groupby(self._pieces(near, cut.segments), key=itemgetter(0)):
-            value, error = np.sum([piece for _, piece in pieces], axis=0)
-            yield Sums(rows[[owner]], value[None], error[None] + errors[owner])
-            errors[owner] = 0
-        # A cell in which no line met the region may still hide some of it.
-        for owner in np.flatnonzero(errors):
-            zeros = np.zeros((1, self.meter.integrand.width()))
-            yield Sums(rows[[owner]], zeros, zeros + errors[owner])
-
-    def _pieces(self, cells: Cells, segments: Floats) -> Iterator[tuple[int, Floats]]:
-        """Each piece that the segments fill: its cell, and its (2, k) integrals and errors."""
-        ticks, shares = _line_rule()
-        edges = np.r_[np.flatnonzero(np.diff(segments[:, PIECE], prepend=-1)), len(segments)]
-        while len(edges) > 1:
-            room = edges[0] + self.meter.batch() // len(ticks)
-            count = max(1, int(np.searchsorted(edges, room, side="right")) - 1)
-            some = segments[edges[0] : edges[count]]
-            bounds, edges = edges[: count + 1] - edges[0], edges[count:]
-            owners = some[:, CELL].astype(int)
-            nodes = segment_nodes(some, self.chart.d, ticks)
-            points, density = cells.take(owners).evaluate(self.chart, nodes)
-            values = self.values(points.reshape(-1, self.chart.n)) * density.reshape(-1, 1)
-            weights = (some[:, WEIGHT, None] * shares).ravel()
-            basis = polynomials(2 * nodes.reshape(len(weights), -1) - 1, CUBE_DEGREE)
-            for start, stop in pairwise(bounds):
-                part = slice(start * len(ticks), stop * len(ticks))
-                yield owners[start], _integral_and_error(values[part], weights[part], basis[part])
-
-
-def _integral_and_error(values: Floats, weights: Floats, basis: Floats) -> Floats:
-    """(2, k), from (m, k) values, and (m, j) polynomials at the same scattered nodes."""
-    root = np.sqrt(np.abs(weights))[:, None]
-    left, fit = root * values, np.linalg.qr(root * basis)[0]
-    left -= fit @ (fit.T @ left)
-    misfit = np.linalg.norm(left, axis=0) * np.linalg.norm(root)
-    return np.array([weights @ values, ERROR_PER_MISFIT * misfit])
-
-
-@cache
-def _line_rule() -> tuple[Floats, Floats]:
-    """Chebyshev's points on [0, 1], drawn in a little so that the ends are inside the region."""
-    ticks = 0.998 * np.polynomial.chebyshev.chebpts2(CUBE_TICKS)
-    moments = np.eye(CUBE_TICKS)[0]
-    return (ticks + 1) / 2, np.linalg.solve(polynomials(ticks[:, None], CUBE_TICKS - 1).T, moments)
+    def _run(self, plan: Plan, strata: Ints) -> Sums:
+        (c, d), k, step = plan.witnesses.shape, self.width, self.meter.batch()
+        ends = np.cumsum(plan.orders**d + strata**d + ~np.isnan(plan.witnesses[:, 0]))
+        carried = np.empty((k + 1, plan.orders.max() ** d)), np.empty(k)
+        tallies, figures = np.zeros((c, 4, k)), np.zeros((c, fits.TAILS + d))
+        worst = plan.witnesses.copy()
+        for first in range(0, ends[-1], step):
+            t = self.rng.random((min(step, ends[-1] - first), d))
+            rows, stream = np.empty(len(t), int), (first, ends, plan.orders, strata)
+            fits.place(*stream, plan.witnesses, line_rules(), t, rows)
+            found = self.values(plan.cells, rows, t)
+            fits.absorb(*stream, line_rules(), t, *found, *carried, tallies, figures, worst)
+        count = plan.draws[:, None]
+        squares = np.maximum(tallies[:, fits.SQUARED] / count, DOUBT**2 * tallies[:, fits.LAST])
+        values = tallies[:, fits.RULED] + tallies[:, fits.RESIDUALS] / count
+        return Sums(plan._replace(witnesses=worst), values, np.sqrt(squares / count), figures)

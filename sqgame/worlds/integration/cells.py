@@ -1,30 +1,17 @@
-"""Boxes in the parameters of a chart, and their subdivision."""
+"""Boxes in the parameters of a world's patches, and their subdivision."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
+from ..world import World
 from .features import Features
 from .integrand import CHUNK
 
 # Parameters closer than this are lost in floats.
 FINEST = 1e-13
-
-
-class Chart(Protocol):
-    """As much of a `World` as cells need."""
-
-    d: int
-    n: int
-    patches: int
-
-    def at(self, patch: Ints, u: Floats) -> tuple[Floats, object, Floats]: ...
-
-    def derivative_bounds(
-        self, patch: Ints, low: Floats, high: Floats
-    ) -> tuple[Floats, object]: ...
 
 
 class Cells(NamedTuple):
@@ -47,26 +34,23 @@ class Cells(NamedTuple):
         """Each image lies within this distance of its centre."""
         return self.sides.sum(axis=1) / 2
 
-    def centres(self, chart: Chart) -> Floats:
-        middle = np.full((1, chart.d), 0.5)
-        parts = [run.evaluate(chart, middle)[0][:, 0] for run in self.runs(CHUNK // (8 * chart.n))]
-        return np.concatenate([np.empty((0, chart.n)), *parts])
+    def centres(self, world: World) -> Floats:
+        middle = np.full((1, world.d), 0.5)
+        parts = [run.evaluate(world, middle)[0][:, 0] for run in self.runs(CHUNK // (8 * world.n))]
+        return np.concatenate([np.empty((0, world.n)), *parts])
 
-    def evaluate(self, chart: Chart, nodes: Floats) -> tuple[Floats, Floats]:
+    def evaluate(self, world: World, nodes: Floats) -> tuple[Floats, Floats]:
         """Points (c, m, n) and probability per unit cube (c, m) at (m, d) or (c, m, d) nodes."""
         u = self.low[:, None] + self.size[:, None] * nodes
         c, m, d = u.shape
-        points, _, weights = chart.at(self.patch.repeat(m), np.minimum(u.reshape(-1, d), 1))
+        points, weights = world.weighed(self.patch.repeat(m), np.minimum(u.reshape(-1, d), 1))
         volumes = self.size.prod(axis=1, keepdims=True)
-        return points.reshape(c, m, chart.n), weights.reshape(c, m) * volumes
+        return points.reshape(c, m, world.n), weights.reshape(c, m) * volumes
 
     def divided(self, counts: Ints) -> "Cells":
         """Each cell cut into (c, d) equal parts along its axes."""
-        totals = counts.prod(axis=1)
-        parent = np.repeat(np.arange(len(totals)), totals)
-        rank = np.arange(len(parent)) - (np.cumsum(totals) - totals)[parent]
+        parent, steps = spread_out(counts)
         counts = counts[parent]
-        steps = rank[:, None] // (np.cumprod(counts, axis=1) // counts) % counts
         size = self.size[parent] / counts
         return Cells(
             self.patch[parent], self.low[parent] + steps * size, size, self.sides[parent] / counts
@@ -74,29 +58,43 @@ class Cells(NamedTuple):
 
     def halved(self) -> "Cells":
         """Each cell cut across its longer axes. Slivers, as at a pole, get no thinner."""
-        return self.divided(1 + (self.sides >= self.sides.max(axis=1, keepdims=True) / 2))
+        return self.divided(1 + longer(self.sides))
 
-    def measured(self, chart: Chart) -> "Cells":
+    def measured(self, world: World) -> "Cells":
         """The same cells with their own bounds in place of their parents'."""
         if not len(self.patch):
             return self
         high = np.minimum(self.low + self.size, 1)
-        first = chart.derivative_bounds(self.patch, self.low, high)[0]
+        first = world.derivative_bounds(self.patch, self.low, high)[0]
         return self._replace(sides=np.minimum(self.sides, first * self.size))
+
+
+def longer(sides: Floats) -> Bools:
+    """Which of (c, d) sides are at least half the longest of their cell."""
+    return sides >= sides.max(axis=1, keepdims=True) / 2
+
+
+def spread_out(counts: Ints) -> tuple[Ints, Ints]:
+    """Every place in each of c grids of (c, d) counts: the (m,) grids and the (m, d) steps."""
+    totals = counts.prod(axis=1)
+    grids = np.repeat(np.arange(len(totals)), totals)
+    rank = np.arange(len(grids)) - (np.cumsum(totals) - totals)[grids]
+    counts = counts[grids]
+    return grids, rank[:, None] // (np.cumprod(counts, axis=1) // counts) % counts
 
 
 def joined(parts: list[Cells]) -> Cells:
     return Cells(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 
-def whole_patches(chart: Chart) -> Cells:
-    ones = np.ones((chart.patches, chart.d))
-    return Cells(np.arange(chart.patches), 0 * ones, ones, np.inf * ones).measured(chart)
+def whole_patches(world: World) -> Cells:
+    ones = np.ones((world.patches, world.d))
+    return Cells(np.arange(world.patches), 0 * ones, ones, np.inf * ones).measured(world)
 
 
-def tiling(chart: Chart, side: float) -> Cells:
-    """Cells no wider than `side` that tile the chart."""
-    done, cells = [], whole_patches(chart)
+def tiling(world: World, side: float) -> Cells:
+    """Cells no wider than `side` that tile the world."""
+    done, cells = [], whole_patches(world)
     while len(cells.patch):
         counts = np.maximum(np.ceil(cells.sides / side - 1e-9), 1)
         # Bounds tighten as cells shrink, so a wide cell is first cut into a few.
@@ -104,18 +102,18 @@ def tiling(chart: Chart, side: float) -> Cells:
         counts[wide] = np.ceil(4 * counts[wide] / counts[wide].max(axis=1, keepdims=True))
         counts = counts.astype(int)
         done.append(cells.take(~wide).divided(counts[~wide]))
-        cells = cells.take(wide).divided(counts[wide]).measured(chart)
-    return joined(done).measured(chart)
+        cells = cells.take(wide).divided(counts[wide]).measured(world)
+    return joined(done).measured(world)
 
 
-def resolving(chart: Chart, cells: Cells, groups: list[Features]) -> Cells:
+def resolving(world: World, cells: Cells, groups: list[Features]) -> Cells:
     """The cells, halved until those near a feature are no wider than it."""
     for features in groups:
         done = []
         while len(cells.patch):
             coarse = (cells.sides.max(axis=1) > features.width) & (cells.size.min(axis=1) > FINEST)
-            coarse &= features.near(cells.centres(chart), cells.radii) > 0
+            coarse &= features.near(cells.centres(world), cells.radii) > 0
             done.append(cells.take(~coarse))
-            cells = cells.take(coarse).halved().measured(chart)
+            cells = cells.take(coarse).halved().measured(world)
         cells = joined(done)
     return cells

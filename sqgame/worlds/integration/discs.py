@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Ball, Floats, Ints, Region
+from ...geometry import Ball, Floats, Ints
+from ...protocol import Within
 from ..world import Feet, World
 from .rules import BALL_VOLUME, BallRule
 
@@ -56,14 +57,9 @@ class Nodes(NamedTuple):
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
 
 
-def is_small(world: World, region: Region | None) -> bool:
+def is_small(world: World, region: Within) -> bool:
     """Whether a rule may be laid on the region. `lay_rule` reports an edge that it has missed."""
     return isinstance(region, Ball) and region.radius <= WIDEST * world.reach
-
-
-def is_shallow(world: World, region: Region | None) -> bool:
-    """Whether the region is a ball so small that `edge_radii` needs no check."""
-    return isinstance(region, Ball) and region.radius <= world.reach / 2
 
 
 def steepness(world: World, discs: Discs) -> Floats:

@@ -1,30 +1,38 @@
-"""What the referee integrates, and the limit on the work that one query may take."""
+"""What the referee integrates, how hard it looks, and the limit on the work of one query."""
 
+import math
+from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...geometry import Floats, Region
-from ..world import World
-from .rules import BALL_VOLUME
+from ...geometry import Ball, Box, Floats, Partition
+from ...protocol import Smoothness, Within
 
 # One query may take this many points, each counting once more per VALUES_PER_POINT coordinates
-# and values. That is about half a minute.
-POINT_LIMIT = 60_000_000
-VALUES_PER_POINT = 64
-# Floats in one working array: 16 MB.
-CHUNK = 2_000_000
+# and values. That is about a minute.
+POINT_LIMIT = 300_000_000
+VALUES_PER_POINT = 48
+# Floats in one working array, 16 MB, and in one that cannot be split, 200 MB.
+CHUNK, HELD = 2_000_000, 25_000_000
+# A sum of random errors is bounded by this many standard deviations.
+DEVIATIONS = 5
+# Random nodes that fall in a feature, on average, if it is one that must be found. All of them miss
+# it once in 8,000 times.
+PROBES_A_FEATURE = 9
+# The same for a smooth query, whose features hold 1% of the mass: once in 1,400 times.
+SMOOTH_PROBES = 729
 
 
 class Integrand(Protocol):
     """A function into [-1, 1]^k, taken as zero outside `within`."""
 
     @property
-    def within(self) -> Region | None: ...
+    def within(self) -> Within: ...
 
     @property
-    def smooth(self) -> bool:
-        """Whether the function has no feature much finer than its region."""
+    def smooth(self) -> Smoothness:
+        """What the function promises about its features."""
 
     def values(self, points: Floats) -> Floats:
         """The (m, k) values at (m, n) points of M inside the region."""
@@ -36,15 +44,27 @@ class Integrand(Protocol):
 class Group(NamedTuple):
     """The integrands of a round that share a region, by their index."""
 
-    region: Region | None
+    region: Within
     members: dict[int, Integrand]
 
 
-def spike_radius(world: World, tau: float) -> float:
-    """A geodesic ball of mass tau is at least this wide."""
-    flat = (tau / (world.density_range[1] * BALL_VOLUME[world.d])) ** (1 / world.d)
-    # Within half the reach, curvature adds less than 5% to a ball's volume.
-    return min(0.975 * flat, world.reach / 2)
+def region_key(region: Within) -> Hashable:
+    if isinstance(region, Ball):
+        return region.centre.tobytes(), region.radius
+    if isinstance(region, Box):
+        return region.low.tobytes(), region.high.tobytes(), region.margin
+    if isinstance(region, Partition):
+        return region.key
+    return None
+
+
+def cell_count(region: Within) -> int:
+    return math.prod(region.shape) if isinstance(region, Partition) else 1
+
+
+def probes_for(smooth: Smoothness, taus: float) -> float:
+    """How many random nodes search a region whose mass is so many τ."""
+    return SMOOTH_PROBES if smooth else max(SMOOTH_PROBES, PROBES_A_FEATURE * taus)
 
 
 class WorkLimit(Exception):
@@ -56,40 +76,45 @@ class WorkLimit(Exception):
 
     def __str__(self) -> str:
         return (
-            f"Its mean to within tau/10 would take the referee more than {POINT_LIMIT:,} points. "
-            "Narrow `within`, or declare `smooth=True` if the function has no fine features."
+            f"Its mean to within tau/10 would take more than the work of {POINT_LIMIT:,} points. "
+            "Narrow `within`, or ask for fewer values at once. If the function is an indicator, "
+            "state its edges in `within` instead: as a Ball, a Box, a Grid or a Voronoi."
         )
 
 
 class Meter:
     """Counts the work spent on one integrand, and sizes its calls to bound memory."""
 
-    FIRST_CALL = 400  # points, while the width is unknown
-
     def __init__(self, integrand: Integrand, n: int) -> None:
         self.integrand = integrand
         self._n = n
         self._width = 0
-        self._points = 0
+        self.points = 0
+
+    def width(self, points: Floats) -> int:
+        """k, learnt from the first of some points of the region."""
+        if not self._width:
+            self._width = self.integrand.values(points[:1]).shape[1]
+        return self._width
 
     def values(self, points: Floats) -> Floats:
-        parts = []
-        while len(points):
-            step = self.batch()
-            parts.append(self.integrand.values(points[:step]))
-            self._width = parts[-1].shape[1]
-            self._points += len(parts[-1])
-            points = points[step:]
-        self.require(0)
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+        """The (m, k) values at (m, n) points of the region."""
+        width, step = self.width(points), self.batch()
+        self.require(len(points))
+        self.points += len(points)
+        if len(points) <= step:
+            return self.integrand.values(points)
+        values = np.empty((len(points), width))
+        for first in range(0, len(points), step):
+            values[first : first + step] = self.integrand.values(points[first : first + step])
+        return values
 
     def require(self, points: float) -> None:
         """Raise `WorkLimit` unless this many more points can be afforded."""
-        if (self._points + points) * (1 + (self._n + self._width) / VALUES_PER_POINT) > POINT_LIMIT:
+        if (self.points + points) * (1 + (self._n + self._width) / VALUES_PER_POINT) > POINT_LIMIT:
             raise WorkLimit
 
     def batch(self) -> int:
-        """How many points to ask for at once."""
-        if not self._width:
-            return self.FIRST_CALL
-        return min(CHUNK // (self._n + self._width) + 1, 20_000)
+        """How many points to ask for at once: few enough to stay in the processor's cache."""
+        wide = self._n + self._width
+        return max(min(CHUNK // wide, max(CHUNK // 16 // wide, 2048), 16_384), 2)

@@ -1,25 +1,31 @@
 """Which rule a query on a small ball starts from, and which it tries next."""
 
 import math
+from bisect import bisect_left
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry import Bools, Floats
+from ...protocol import CONTINUOUS, Smoothness
 from ..world import World
 from .discs import Discs, steepness
 from .features import features_of
-from .integrand import spike_radius
+from .integrand import probes_for
 from .rules import BALL_VOLUME, BallRule, ball_rule, widest_gap
-from .strata import sampled_ball_rule
+from .strata import probed_ball_rule, sampled_ball_rule
 
 SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}
 # A failed rule is followed by the next up to this many shells. Beyond, samples or cells are
 # the cheaper.
 LAST_RETRY = {1: 20, 2: 9, 3: 8}
+# One more rung lowers a smooth query's error by up to about this factor.
+GAIN = 100
 RIMS = {1: (1,), 2: (12, 24, 48, 96, 192, 384), 3: (6, 9, 12, 16, 24, 32, 48)}
 STRATA = (512, 2048)
+# Beyond these, cells are the cheaper.
+PROBES = (729, 1444, 2916, 5832)
 # A variance can be trusted only once no single stratum matters. This is in tolerances.
 HEAVIEST_STRATUM = 0.25
 # A cap of angular radius a holds about CAP·a^(d + 1) of a ball, for d = 2 and 3.
@@ -36,8 +42,11 @@ class Rung(NamedTuple):
     size: int  # shells, or strata
     rim: int  # the order of the rim
     tight: bool  # whether the strip outside the rim must be too light to hide a jump
+    probes: int
 
     def rule(self, d: int) -> BallRule:
+        if self.probes and not self.sampled:
+            return probed_ball_rule(d, self.size, self.rim, self.probes)
         return (sampled_ball_rule if self.sampled else ball_rule)(d, self.size, self.rim)
 
 
@@ -46,9 +55,10 @@ class Ladder:
 
     def __init__(self, world: World, discs: Discs, tau: float) -> None:
         self._d = world.d
+        # Where M is curved or the density uneven, probes are thinner in places.
+        self._taus = (discs.masses * steepness(world, discs) / tau).tolist()
         smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
         doomed = FIRST_MISFIT * discs.masses * (discs.radii / world.reach) ** 2 > tau / 10
-        rough_gap = np.minimum(rough_gap, spike_radius(world, tau))
         # Within half the reach, distances along M are up to 5% longer than in the ball.
         lengths = 1.05 * discs.radii * steepness(world, discs)
         self._shells = {
@@ -62,29 +72,36 @@ class Ladder:
         self._kink_rims = self._rims_for((0.4 * load) ** (1 / (self._d + 3)))
         self._jump_rims = self._rims_for((2 * load) ** (1 / (self._d + 1)))
 
-    def first(self, disc: int, smooth: bool) -> Rung | None:
+    def first(self, disc: int, smooth: Smoothness) -> Rung | None:
         """None if no rule is fine enough."""
-        shells = self._shells[smooth][disc]
+        shells = self._shells[bool(smooth)][disc]
+        if not shells or (not smooth and probes_for(smooth, self._taus[disc]) > PROBES[-1]):
+            return None
         # On a curve every jump runs along the edge.
         tight = not smooth or self._d == 1
-        return self._rung(shells, self._kink_rims[disc], tight) if shells else None
+        return Rung(False, shells, max(self._kink_rims[disc], 2 * shells), tight, 0)
 
-    def above(self, disc: int, rung: Rung) -> Rung | None:
-        """The rung to try after one that has failed."""
-        if not rung.sampled and rung.size < LAST_RETRY[self._d]:
-            shells = SHELLS[self._d][SHELLS[self._d].index(rung.size) + 1]
-            return self._rung(shells, rung.rim, rung.tight)
+    def above(self, disc: int, rung: Rung, excess: float) -> Rung | None:
+        """The rung to try after one whose error was so many times the tolerance."""
+        ladder, last = SHELLS[self._d], LAST_RETRY[self._d]
+        if not rung.sampled and not rung.probes and rung.size < last:
+            # An infinite error says only that a node has left the ball.
+            steps = 1 + int(math.log(excess, GAIN)) if 1 < excess < math.inf else 1
+            shells = ladder[min(ladder.index(rung.size) + steps, ladder.index(last))]
+            return rung._replace(size=shells, rim=max(rung.rim, 2 * shells))
         least = rung.size + 1 if rung.sampled else self._least_strata[disc]
         return next((rung._replace(sampled=True, size=s) for s in STRATA if s >= least), None)
 
-    def confirming(self, disc: int, rung: Rung) -> Rung | None:
-        """The rung that confirms a function to be constant, as a sign's values may seem to be."""
-        wanted = rung._replace(rim=max(rung.rim, self._jump_rims[disc]), tight=True)
+    def confirming(self, disc: int, rung: Rung, smooth: Smoothness, constant: bool) -> Rung | None:
+        """The rung that looks for what one that has passed may have missed, if it need be."""
+        wanted = rung
+        if smooth != CONTINUOUS and not rung.sampled:
+            count = probes_for(smooth, self._taus[disc])
+            wanted = wanted._replace(probes=PROBES[bisect_left(PROBES, count)])
+        if constant:
+            # It may be a sign, whose jump only grazes the ball.
+            wanted = wanted._replace(rim=max(rung.rim, self._jump_rims[disc]), tight=True)
         return None if wanted == rung else wanted
-
-    @staticmethod
-    def _rung(shells: int, rim: int, tight: bool) -> Rung:
-        return Rung(False, shells, max(rim, 2 * shells), tight)
 
     def _shells_for(self, fineness: Floats, skip_first: Bools) -> list[int]:
         """The fewest shells that leave no gap wider than 1/fineness of the radius, or 0."""

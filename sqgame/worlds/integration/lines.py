@@ -1,6 +1,6 @@
 """Compiled: where a polynomial curve crosses the edge of a region.
 
-A curve is a flat array of (ORDER, m) coefficients over [-1, 1]. Its last column is a weight and
+A curve is a flat array of (order, m) coefficients over [-1, 1]. Its last column is a weight and
 the others are coordinates. A region is the points within `margin` of the (2, m - 1) `box`.
 The signed distance to it is convex, so along a curve it bends downwards no faster than the curve
 bends. That certifies stretches with no crossing, or with one.
@@ -8,20 +8,28 @@ bends. That certifies stretches with no crossing, or with one.
 
 import math
 from collections.abc import Callable
-from typing import cast
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
 from ...geometry import Floats
 from ...geometry.compiling import compiled
 
-ORDER = 7
 MOST_CROSSINGS = 8
+# A crossing is found to this share of the slack, so that near a corner its face is not in doubt,
+# or to this share of the distance's range if floats allow no better.
+SHARPNESS, ROUNDING = 1e-4, 1e-13
 # Numba compiles a function anew for each constant argument, unless it passes through this.
 variable = cast(Callable[[int], int], np.int64)
+# For functions that only compiled code calls, and that make no array. Counting the references to
+# their slices would take more than half of their time.
+inner: Any = partial(
+    compiled, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def signed_distance(point: Floats, box: Floats, margin: float, normal: Floats) -> float:
     """The signed distance of a point. Fills `normal` with its gradient."""
     count = box.shape[1]
@@ -43,15 +51,15 @@ def signed_distance(point: Floats, box: Floats, margin: float, normal: Floats) -
     return deepest - margin
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _level(
-    curve: Floats, t: float, box: Floats, margin: float, work: Floats
+    curve: Floats, order: int, t: float, box: Floats, margin: float, work: Floats
 ) -> tuple[float, float]:
     """The signed distance at t, and its derivative. Counts itself in work[3, 0]."""
     m = box.shape[1] + 1
     for i in range(m - 1):
         value = speed = 0.0
-        for j in range(ORDER - 1, -1, -1):
+        for j in range(order - 1, -1, -1):
             speed = speed * t + value
             value = value * t + curve[j * m + i]
         work[0, i], work[1, i] = value, speed
@@ -63,33 +71,34 @@ def _level(
     return distance, slope
 
 
-@compiled(fastmath=True)
-def _bend(curve: Floats, m: int) -> float:
+@inner(fastmath=True)
+def _bend(curve: Floats, order: int, m: int) -> float:
     """A bound on the length of the second derivative."""
     squares = 0.0
     for i in range(m - 1):
         bound = 0.0
-        for j in range(2, ORDER):
+        for j in range(2, order):
             bound += j * (j - 1) * abs(curve[j * m + i])
         squares += bound * bound
     return math.sqrt(squares)
 
 
-@compiled
+@inner
 def crossings(
-    curve: Floats, box: Floats, margin: float, slack: float, work: Floats, found: Floats
+    curve: Floats, order: int, box: Floats, margin: float, slack: float, work: Floats, found: Floats
 ) -> tuple[int, bool]:
     """Fill `found` with the crossings in order. Returns their count, and whether -1 is inside.
 
+    MOST_CROSSINGS places after each crossing stands the face of the box that it is nearest to.
     Excursions shallower than `slack` may be passed over. `work` is (4, m) scratch.
     """
-    bend = _bend(curve, box.shape[1] + 1)
+    bend = _bend(curve, order, box.shape[1] + 1)
     start, step, count = -1.0, 2.0, 0
-    here, rising = _level(curve, start, box, margin, work)
+    here, rising = _level(curve, order, start, box, margin, work)
     starts_inside = here <= 0
     while start < 1 and count < MOST_CROSSINGS:
         end = min(start + step, 1.0)
-        there, arriving = _level(curve, end, box, margin, work)
+        there, arriving = _level(curve, order, end, box, margin, work)
         width = end - start
         sag = bend * width * width / 8
         crosses = (here <= 0) != (there <= 0)
@@ -109,30 +118,33 @@ def crossings(
             low, high = start, end
             t = start + width * here / (here - there)
             for _ in range(60):
-                distance, slope = _level(curve, t, box, margin, work)
-                if abs(distance) <= slack / 16:
-                    break
+                distance, slope = _level(curve, order, t, box, margin, work)
                 low, high = (t, high) if (distance <= 0) == (here <= 0) else (low, t)
-                t = t - distance / slope if slope != 0 else low
-                if not low < t < high:
-                    t = (low + high) / 2
-            found[count] = t
+                ahead = t - distance / slope if slope != 0 else np.inf
+                if abs(distance) <= max(SHARPNESS * slack, ROUNDING * abs(here - there)):
+                    t = ahead if low <= ahead <= high else t
+                    break
+                t = ahead if low < ahead < high else (low + high) / 2
+            face = 0
+            for i in range(box.shape[1]):
+                face = i if abs(work[2, i]) > abs(work[2, face]) else face
+            found[count], found[MOST_CROSSINGS + count] = t, 2 * face + (work[2, face] > 0)
             count += 1
         start, here, rising, step = end, there, arriving, 1.5 * width
     return count, starts_inside
 
 
-@compiled(fastmath=True)
-def weight_between(curve: Floats, m: int, start: float, end: float) -> float:
+@inner(fastmath=True)
+def weight_between(curve: Floats, order: int, m: int, start: float, end: float) -> float:
     """The integral of the curve's weight."""
     upper = lower = 0.0
-    for j in range(ORDER, 0, -1):
+    for j in range(order, 0, -1):
         term = curve[j * m - 1] / j
         upper, lower = (upper + term) * end, (lower + term) * start
     return upper - lower
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def fix_axis(source: Floats, before: int, count: int, after: int, t: float, out: Floats) -> None:
     """Evaluate (before, count, after) coefficients at t along their middle axis."""
     for block in range(before):

@@ -1,68 +1,109 @@
-"""An integral under way. Only sums are kept of the settled cells, so memory stays bounded."""
+"""The method for any query: halve the cells that are in doubt, until the variance is small."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ...geometry import Bools, Floats
+from ...geometry import Bools, Floats, Ints
+from ..world import World
 from .cell_sums import Summer
-from .cells import FINEST, Cells
-from .integrand import WorkLimit
-from .sampling import STRATA, sampled
+from .cells import FINEST, longer
+from .first_plan import ORDERS, first_plan
+from .following import Follower
+from .integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for
+from .leaves import Leaves
+from .pieces import Share
+from .sampling import sampled
 
-# The neighbours of a cell that errs by more than this many tolerances are refined with it.
-LOUD = 2.0
+# The random nodes of a cell, at least, once it has been halved for a jump.
+JUMP_DRAWS = {1: 8, 2: 25, 3: 27}
+# An axis is halved if its last terms are this share of the largest.
+WORTH_HALVING = 0.2
+# A cell next to a feature is searched again at this share of the feature's rate, and is halved if
+# it is this many times as wide as the feature's halves.
+FRINGE_RATE, FRINGE_WIDTH = 0.25, 3.0
+# Following leaves the cells with more hits than their share. That is undone by summing them again,
+# unless it took less than this share of the points.
+SLIGHT = 0.1
 
 
-class Refinement:
-    """The sum over the settled cells, the error that it has used up, and the cells still open."""
+def region_mean(world: World, integrand: Integrand, share: Share, tau: float, seed: int) -> Floats:
+    """The (cells·k,) means, to within tau/10, over the exact pieces of a region."""
+    meter, pieces = Meter(integrand, world.n), share.pieces
+    mass = pieces.masses.sum()
+    probes = probes_for(integrand.smooth, mass / tau)
+    meter.require(probes)
+    summer = Summer(world, pieces, meter, np.random.default_rng(seed))
+    if len(share.masses) * summer.width > HELD / 4:
+        raise WorkLimit
+    allowed = ((tau / 10 - share.errors[:, None]) / DEVIATIONS) ** 2
+    first = first_plan(world, pieces, probes / mass, tau / 10)
+    leaves = Leaves(summer, first, len(share.masses), tau / 10)
+    follower = Follower(leaves, first, probes / mass)
+    while True:
+        biased = follower.follow() > SLIGHT * meter.points and leaves.thin.any()
+        totals, variances = leaves.totals()
+        if (variances <= allowed).all() and not biased:
+            return totals.ravel()
+        if (found := _by_sampling(leaves, allowed)) is not None:
+            return found.ravel()
+        _refine(leaves, follower, allowed, (variances > allowed).any(axis=1) | biased)
 
-    def __init__(self, summer: Summer, cells: Cells, tolerance: float) -> None:
-        self._summer, self._cells, self._tolerance = summer, cells, tolerance
-        self._total: Floats = np.zeros(1)
-        self._spent: Floats = np.zeros(1)
-        self.error = self._worst = np.inf  # of the open cells together, and of the worst
 
-    def settle(self) -> Floats | None:
-        """Sum the open cells and close those that fit. Returns the (k,) means if that is enough."""
-        summer, count = self._summer, len(self._cells.patch)
-        summer.meter.require(count * len(summer.rule.nodes))
-        # Half of what is left is shared out, so that later generations always have some.
-        share = (self._tolerance - self._spent.max()) / (2 * max(count, 1))
-        worst = np.zeros(count)
-        open_total = open_error = np.zeros(1)
-        for rows, values, errors in summer.sums(self._cells, share / 4):
-            worst[rows] = errors.max(axis=1)
-            fits = worst[rows] <= share
-            self._total, self._spent = self._total + fits @ values, self._spent + fits @ errors
-            open_total, open_error = open_total + ~fits @ values, open_error + ~fits @ errors
-        if (self._spent + open_error <= self._tolerance).all():
-            return self._total + open_total + np.zeros(summer.meter.integrand.width())
-        rough, loud = worst > share, worst > LOUD * self._tolerance
-        if loud.any() and not rough.all():
-            grazed = ~rough & self._beside(loud)
-            for _, values, _ in summer.sums(self._cells.take(grazed), share / 4):
-                self._total = self._total - values.sum(axis=0)
-            rough |= grazed
-        self._cells = self._cells.take(rough)
-        self.error, self._worst = open_error.max(), worst.max()
+def _by_sampling(leaves: Leaves, allowed: Floats) -> Floats | None:
+    """The (owners, k) means, if only jumps are left in doubt and sampling settles them."""
+    jumpy = leaves.jumpy
+    if leaves.summer.world.d == 1 or not jumpy.any() or leaves.thin.sum() > jumpy.sum() / 4:
         return None
+    if not leaves.ripe[jumpy].all():
+        return None
+    rows = jumpy | leaves.thin
+    rows[leaves.touching(rows, ~rows)[1]] = True
+    totals, variances = leaves.totals(~rows)
+    if (variances > allowed / 2).any():
+        return None
+    rest = sampled(leaves.summer, leaves.plan.cells.take(rows), allowed - variances)
+    return None if rest is None else totals + rest
 
-    def halve(self) -> None:
-        if self._cells.size.min() < FINEST / 100:
-            raise WorkLimit
-        self._cells = self._cells.halved()
 
-    def sample(self, rng: np.random.Generator) -> Floats | None:
-        """The (k,) means, if sampling the open cells is enough."""
-        # A variance can be trusted only once no single stratum matters.
-        if self._worst > self._tolerance * STRATA**self._summer.chart.d / 4:
-            return None
-        rest = sampled(self._summer, self._cells, self._tolerance - self._spent, rng)
-        return None if rest is None else self._total + rest
+def _refine(leaves: Leaves, follower: Follower, allowed: Floats, unsettled: Bools) -> None:
+    """Halve the cells that hold a feature or much of the variance, and search their fringe."""
+    plan, d = leaves.plan, leaves.summer.world.d
+    featured = (leaves.jumpy | leaves.thin) & unsettled[leaves.owners]
+    halved = featured | (_doubtful(leaves, allowed) & unsettled[leaves.owners])
+    if not halved.any() or plan.cells.size[halved].min() < FINEST / 100:
+        raise WorkLimit
+    draws = plan.draws / (2 if d > 1 else 1)
+    draws[featured] = np.maximum(draws[featured], JUMP_DRAWS[d])
+    cells, near = leaves.touching(featured, ~halved)
+    rows = halved.copy()
+    if len(near):
+        rows[near], radii = True, leaves.extents.radii
+        wanted = np.zeros(len(rows))
+        asks = FRINGE_RATE * follower.rates()[cells] * follower.sections()[near]
+        # A much wider neighbour is halved, and comes to the feature's rate in later rounds.
+        np.maximum.at(wanted, near, np.minimum(asks, plan.draws[cells]))
+        halved[near[radii[near] > FRINGE_WIDTH * radii[cells] / 2]] = True
+        searching = np.maximum(wanted, JUMP_DRAWS[d])
+        draws[near] = (searching / np.where(halved, 2, 1))[near]
+    by_tails = leaves.tails >= WORTH_HALVING * leaves.tails.max(axis=1, keepdims=True)
+    by_tails[featured], by_tails[near] = (
+        longer(plan.cells.sides[featured]),
+        longer(plan.cells.sides[near]),
+    )
+    counts: Ints = 1 + (by_tails & halved[:, None])
+    # A jump gains nothing from a high order, and a function that is merely steep does.
+    lasting = leaves.jumpy & (plan.cells.size.max(axis=1) < 0.2)
+    orders = np.where(lasting | leaves.thin, ORDERS[d][0], np.maximum(plan.orders, 7))
+    orders[near] = plan.orders[near]
+    plan = plan._replace(orders=orders)
+    leaves.replace(rows, plan.take(rows).divided(counts[rows], draws[rows]))
 
-    def _beside(self, chosen: Bools) -> Bools:
-        """The cells that may touch a chosen one. A jump could enter those between their nodes."""
-        centres, radii = self._cells.centres(self._summer.chart), self._cells.radii
-        farthest = radii[chosen].max() + radii.max()
-        gaps, nearest = KDTree(centres[chosen]).query(centres, distance_upper_bound=farthest)
-        return gaps <= radii + np.append(radii[chosen], 0)[nearest]
+
+def _doubtful(leaves: Leaves, allowed: Floats) -> Bools:
+    """All cells but the surest of each owner, which together use half of its variance."""
+    shares = leaves.sums.deviations.max(axis=1) ** 2 / allowed[leaves.owners, 0]
+    ranking = np.lexsort((shares, leaves.owners))
+    owners, running = leaves.owners[ranking], np.cumsum(np.minimum(shares[ranking], 1))
+    running -= np.r_[0, running][np.searchsorted(owners, owners)]
+    doubtful = np.empty(len(shares), bool)
+    doubtful[ranking] = running > 0.5
+    return doubtful

@@ -5,93 +5,110 @@ from itertools import compress
 
 import numpy as np
 
-from ...geometry import Ball, Floats, Region
+from ...geometry import Ball, Box, Floats
+from ...protocol import CONTINUOUS
+from ..polynomials import grid
 from ..world import World
-from .adaptive import region_mean, shallow_ball_mean
-from .discs import is_shallow
-from .integrand import Group, Integrand, Meter, WorkLimit
-from .masses import Survey, certainly_missing, survey
+from .integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count
+from .pieces import Pieces, certainly_missing, share_of
+from .refinement import region_mean
 
+# The share of the tolerance that is spent on where the region's edge lies.
+EDGE_SHARE = 0.2
 # Screening visits the whole of M, which only a round of many regions repays.
 WORTH_SCREENING = 16
-# A survey to this tolerance costs little even in three dimensions.
+# A mass to this tolerance costs little even in three dimensions.
 ROUGH = 4.0**-4
+# Corners of pieces at which a function must be constant too, since a jump would enter there. As
+# many points inside are enough for a function with no jump.
+EDGE_PROBES = 256
 
 
-def remaining_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    """The (k,) means of the groups' members, by index."""
-    large = {
-        row: region
-        for row, (region, _) in enumerate(groups)
-        if region and not is_shallow(world, region)
-    }
+def remaining_means(world: World, groups: list[Group], tau: float, seed: int) -> dict[int, Floats]:
+    """The means of the groups' members, by index."""
+    boxes = {row: region for row, (region, _) in enumerate(groups) if isinstance(region, Box)}
     missing: set[int] = set()
-    if len(large) >= WORTH_SCREENING:
-        missing.update(compress(large, certainly_missing(world, list(large.values()), tau / 10)))
+    if len(boxes) >= WORTH_SCREENING:
+        missing.update(compress(boxes, certainly_missing(world, list(boxes.values()), tau / 10)))
     found: dict[int, Floats] = {}
-    for row, group in enumerate(groups):
-        found |= _zeros(group.members) if row in missing else _group_means(world, group, tau)
+    for row, (_, members) in enumerate(groups):
+        for index, member in members.items():
+            try:
+                found[index] = _zeros(member) if row in missing else _mean(world, member, tau, seed)
+            except WorkLimit:
+                raise WorkLimit(index) from None
     return found
 
 
-def _zeros(members: dict[int, Integrand]) -> dict[int, Floats]:
-    return {index: np.zeros(member.width()) for index, member in members.items()}
+def _zeros(integrand: Integrand) -> Floats:
+    return np.zeros(cell_count(integrand.within) * integrand.width())
 
 
-def _group_means(world: World, group: Group, tau: float) -> dict[int, Floats]:
-    region, members = group
-    found: dict[int, Floats] = {}
-    index, mass = next(iter(members)), 1.0
-    shallow = region if isinstance(region, Ball) and is_shallow(world, region) else None
-    try:
-        if region and not shallow:
-            tolerance = _mass_tolerance(world, region, members, tau / 10)
-            surveyed = survey(world, region, tolerance)
-            found, mass = _settled_by_mass(world, surveyed, members, tolerance), surveyed.mass
-        for index, integrand in members.items():
-            if shallow:
-                found[index] = shallow_ball_mean(world, integrand, shallow, tau)
-            elif index not in found:
-                found[index] = region_mean(world, integrand, mass, tau)
-    except WorkLimit:
-        raise WorkLimit(index) from None
-    return found
+def _mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats:
+    region = integrand.within
+    # A ball's edge is so smooth that exact pieces cost little more than its mass, if d < 3.
+    by_mass = isinstance(region, Box) or (isinstance(region, Ball) and world.d == 3)
+    if by_mass and integrand.smooth:
+        found = _if_constant(world, integrand, tau / 10, seed)
+        if found is not None:
+            return found
+    share = share_of(world, region, EDGE_SHARE * tau / 10, exact=True)
+    if not share.pieces.masses.sum() > 0:
+        return _zeros(integrand)
+    return region_mean(world, integrand, share, tau, seed)
 
 
-def _mass_tolerance(
-    world: World, region: Region, members: dict[int, Integrand], tolerance: float
-) -> float:
-    """Constants well below 1 need only a rough mass. Finding that out pays in three dimensions."""
-    if world.d < 3 or tolerance >= ROUGH or not all(member.smooth for member in members.values()):
-        return tolerance
-    constants = _constants(world, survey(world, region, ROUGH), members)
-    if len(constants) < len(members):
-        return tolerance
-    largest = max(tolerance / ROUGH, *(np.abs(value).max() for value in constants.values()))
-    # The atlas keeps cells for each tolerance, so there must be few.
-    return max(tolerance, 4.0 ** math.floor(math.log(tolerance / largest, 4)))
+def _if_constant(world: World, integrand: Integrand, tolerance: float, seed: int) -> Floats | None:
+    """The means of a smooth function from its region's mass, if it is constant there."""
+    region = integrand.within
+    # Constants well below 1 need only a rough mass. Finding that out pays in three dimensions.
+    reached = max(tolerance, ROUGH) if world.d == 3 else tolerance
+    while True:
+        share = share_of(world, region, reached, exact=False)
+        probes = _probes(world, integrand, share.pieces, seed)
+        if not len(probes) and reached == tolerance:
+            return None if share.masses[0] else _zeros(integrand)
+        largest = 1.0
+        if len(probes):
+            if (value := _constant(Meter(integrand, world.n), probes)) is None:
+                return None
+            largest = float(np.abs(value).max())
+            if largest * reached <= tolerance:
+                return share.masses[0] * value
+        # The atlas keeps cells for each tolerance, so there must be few.
+        reached = max(tolerance, 4.0 ** math.floor(math.log(tolerance / largest, 4)))
 
 
-def _settled_by_mass(
-    world: World, surveyed: Survey, members: dict[int, Integrand], tolerance: float
-) -> dict[int, Floats]:
-    """All the means if the region misses M, and otherwise those of the smooth constants."""
-    if surveyed.error > tolerance:
-        return {}
-    if surveyed.mass == 0:
-        return _zeros(members)
-    constants = _constants(world, surveyed, members)
-    return {index: surveyed.mass * value for index, value in constants.items()}
+def _constant(meter: Meter, points: Floats) -> Floats | None:
+    """The (k,) values that the function has at all the points, if they are the same."""
+    meter.width(points)
+    value, step = None, meter.batch()
+    for first in range(0, len(points), step):
+        values = meter.values(points[first : first + step])
+        value = values[0] if value is None else value
+        if not (values == value).all():
+            return None
+    return value
 
 
-def _constants(world: World, surveyed: Survey, members: dict[int, Integrand]) -> dict[int, Floats]:
-    """The (k,) values of the smooth members that are constant on the region."""
-    smooth = {index: member for index, member in members.items() if member.smooth}
-    if not smooth or not surveyed.mass or not len(probes := surveyed.probes(world)):
-        return {}
-    found = {}
-    for index, member in smooth.items():
-        values = Meter(member, world.n).values(probes)
-        if (values == values[0]).all():
-            found[index] = values[0]
-    return found
+def _probes(world: World, integrand: Integrand, pieces: Pieces, seed: int) -> Floats:
+    """Points of M spread over the region by their mass, and along its edge."""
+    region = integrand.within
+    assert region is not None
+    if not pieces.masses.sum() > 0:
+        return np.empty((0, world.n))
+    rng, corners = np.random.default_rng(seed), grid(np.arange(2.0), world.d)
+    # Nodes are up to twice as sparse at the broad end of a piece.
+    count = 2 * SMOOTH_PROBES if world.d > 1 else SMOOTH_PROBES
+    count = EDGE_PROBES if integrand.smooth == CONTINUOUS else count
+    running = np.cumsum(np.maximum(pieces.masses, 0))
+    inner = running.searchsorted((np.arange(count) + rng.random()) * running[-1] / (count + 1e-6))
+    if world.features:
+        # A function may tell a bump from the rest, however light the bump's pieces are.
+        inner = np.r_[inner, np.arange(len(running)).repeat(len(corners))]
+    cut = np.flatnonzero(pieces.insets.any(axis=1))
+    cut = cut[:: 1 + len(cut) * len(corners) // EDGE_PROBES]
+    rows = np.concatenate([inner, cut.repeat(len(corners))])
+    t = np.vstack([rng.random((len(inner), world.d)), np.tile(corners, (len(cut), 1))])
+    points = pieces.evaluate(world, pieces.whole(), rows, t)[0]
+    return points[region.contains(points)]

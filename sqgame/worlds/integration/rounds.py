@@ -4,17 +4,20 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ...geometry import Ball, Bools, Floats, Region
+from ...geometry import Ball, Bools, Box, Floats
 from ..world import World
 from .balls import ball_means
 from .discs import centres_and_radii, is_small
 from .features import features_of
-from .integrand import Group, Integrand
+from .integrand import Group, Integrand, region_key
 
 
-def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) -> list[Floats]:
+def means(
+    worlds: Sequence[World], integrands: Sequence[Integrand], tau: float, seed: int = 0
+) -> list[Floats]:
     """For each integrand, its (len(worlds), k) means, each within tau/10 of the truth.
 
+    With a partition, k runs over its cells and then the values. `seed` draws the random nodes.
     Raises `WorkLimit` if one of them would take too long.
     """
     groups = _by_region(integrands)
@@ -25,14 +28,14 @@ def means(worlds: Sequence[World], integrands: Sequence[Integrand], tau: float) 
         for source, rows in (world.background, ~featured), (world, featured):
             wanted[source] = wanted.get(source, False) | rows
     found = {
-        source: _means(source, [groups[row] for row in np.flatnonzero(rows)], tau)
+        source: _means(source, [groups[row] for row in np.flatnonzero(rows)], tau, seed)
         for source, rows in wanted.items()
     }
     tables = [found[world.background] | found[world] for world in worlds]
     return [np.array([table[i] for table in tables]) for i in range(len(integrands))]
 
 
-def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
+def _means(world: World, groups: list[Group], tau: float, seed: int) -> dict[int, Floats]:
     small = [group for group in groups if is_small(world, group.region)]
     found = ball_means(world, small, tau) if small else {}
     left = [
@@ -44,7 +47,7 @@ def _means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
         # Imported here, since most matches never need it.
         from .remaining import remaining_means
 
-        found |= remaining_means(world, left, tau)
+        found |= remaining_means(world, left, tau, seed)
     return found
 
 
@@ -52,16 +55,10 @@ def _by_region(integrands: Sequence[Integrand]) -> list[Group]:
     groups: dict[Hashable, Group] = {}
     for index, integrand in enumerate(integrands):
         region = integrand.within
-        if (group := groups.get(key := _key(region))) is None:
+        if (group := groups.get(key := region_key(region))) is None:
             group = groups[key] = Group(region, {})
         group.members[index] = integrand
     return list(groups.values())
-
-
-def _key(region: Region | None) -> Hashable:
-    if isinstance(region, Ball):
-        return region.centre.tobytes(), region.radius
-    return region and (region.low.tobytes(), region.high.tobytes(), region.margin)
 
 
 def _meet_features(world: World, groups: list[Group]) -> Bools:
@@ -72,7 +69,7 @@ def _meet_features(world: World, groups: list[Group]) -> Bools:
             if isinstance(region, Ball):
                 balls[row] = region
             else:
-                met[row] |= region is None or features.meet(region)
+                met[row] |= not isinstance(region, Box) or features.meet(region)
         if balls:
             met[list(balls)] |= features.near(*centres_and_radii(list(balls.values()))) > 0
     return met

@@ -1,4 +1,4 @@
-"""Closed quadrature rules on the unit ball and the unit cube, each with a measure of misfit.
+"""Closed quadrature rules on the unit ball and the unit cube.
 
 A rule integrates polynomials exactly, so its error comes from what a polynomial fit to the
 values leaves over. Unlike the gap between two rules, that misfit cannot vanish by coincidence.
@@ -14,7 +14,6 @@ from numpy.polynomial import legendre
 from scipy import special
 
 from ...geometry import Floats
-from ..polynomials import grid
 
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # A ball rule's error on a kink or a jump stays below this multiple of the misfit.
@@ -28,16 +27,25 @@ HIGHEST_FIT = {1: 47, 2: 17, 3: 13}
 LARGEST_BASIS = 2_500_000  # floats
 # The edge of a disc is followed up to harmonics of this order.
 HIGHEST_EDGE = {1: 1, 2: 16, 3: 8}
-# The fit is two degrees short of interpolating, so it leaves a trace of even a kink along an axis.
-CUBE_TICKS, CUBE_DEGREE = 7, 4
-HIGH_TICKS = {1: 13, 2: 13, 3: 10}
+# The rows of a rule on [0, 1]: its ticks, their weights, the scales of their Lagrange polynomials,
+# and two that take values at the ticks to their last Legendre terms.
+TICKS, SHARES, SCALES, LAST_TERMS = range(4)
+MOST_TICKS = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class BallRule:
+    """Shells about the centre. The last `len(rim)` nodes lie on the unit sphere."""
+
     nodes: Floats  # (m, d)
     weights: Floats  # (m,), summing to 1
+    degree: int  # of the fit
     basis: Floats  # (m, j): orthonormal, spanning the polynomials times the weights' roots
+    tail: Floats  # (j, m): from values to the last terms of their shell means' series
+    rim: Floats  # (e,): the weights of those nodes as a rule on the sphere
+    rays: Floats  # (r, d): the directions in which a region's edge is sought
+    stretch: Floats  # (r, m): from the edge's radii to their harmonic extension R at the nodes
+    slope: Floats  # (r, m): from the radii to R + s·∂R/∂s, with s the distance from the centre
 
     def misfit(self, values: Floats) -> Floats:
         """The root mean square of what the fit leaves of (..., m, k) values: (..., k)."""
@@ -58,17 +66,6 @@ class Rule:
         rest = np.linalg.qr(self.basis, mode="complete")[0][:, fitted:]
         return np.ascontiguousarray(rest.T * np.sqrt(self.weights))
 
-
-@dataclass(frozen=True, eq=False)
-class BallRule(Rule):
-    """Shells about the centre. The last `len(rim)` nodes lie on the unit sphere."""
-
-    tail: Floats  # (j, m): from values to the last terms of their shell means' series
-    rim: Floats  # (e,): the weights of those nodes as a rule on the sphere
-    rays: Floats  # (r, d): the directions in which a region's edge is sought
-    stretch: Floats  # (r, m): from the edge's radii to their harmonic extension R at the nodes
-    slope: Floats  # (r, m): from the radii to R + s·∂R/∂s, with s the distance from the centre
-
     def error(self, values: Floats) -> Floats:
         """A bound on the error of the weighted sums of (..., m, k) values: (..., k).
 
@@ -88,21 +85,23 @@ def polynomials(points: Floats, degree: int) -> Floats:
 
 
 @cache
-def cube_rule(d: int) -> Rule:
-    """Newton–Cotes on [0, 1]^d. Of all closed rules, equal steps leave the smallest gaps."""
-    nodes = grid(np.linspace(0, 1, CUBE_TICKS), d)
-    weights = grid(np.array([41, 216, 27, 272, 27, 216, 41]) / 840, d).prod(axis=1)
-    return Rule(nodes, weights, _orthonormal(2 * nodes - 1, weights, CUBE_DEGREE))
+def lobatto(order: int) -> tuple[Floats, Floats]:
+    """Gauss–Lobatto's nodes on [-1, 1], and their weights, which sum to 1."""
+    ticks = np.r_[-1, special.roots_jacobi(order - 2, 1, 1)[0], 1]
+    return ticks, 1 / (order * (order - 1) * special.eval_legendre(order - 1, ticks) ** 2)
 
 
 @cache
-def high_cube_rule(d: int) -> Rule:
-    """Gauss–Lobatto on [0, 1]^d, for tolerances that only a high degree reaches cheaply."""
-    count = HIGH_TICKS[d]
-    ticks = np.r_[-1, special.roots_jacobi(count - 2, 1, 1)[0], 1]
-    shares = 1 / (count * (count - 1) * special.eval_legendre(count - 1, ticks) ** 2)
-    nodes, weights = grid(ticks, d), grid(shares, d).prod(axis=1)
-    return Rule((nodes + 1) / 2, weights, _orthonormal(nodes, weights, count - 3))
+def line_rules() -> Floats:
+    """Gauss–Lobatto on [0, 1], by its number of ticks. A cube takes one along each axis."""
+    rules = np.zeros((MOST_TICKS + 1, LAST_TERMS + 2, MOST_TICKS))
+    for order in range(3, MOST_TICKS + 1):
+        ticks, shares = lobatto(order)
+        series = np.linalg.inv(legendre.legvander(ticks, order - 1))
+        ticks = (ticks + 1) / 2
+        scales = 1 / (ticks[:, None] - ticks + np.eye(order)).prod(axis=1)
+        rules[order, :, :order] = ticks, shares, scales, *series[-2:]
+    return rules
 
 
 @cache
@@ -127,7 +126,7 @@ def ball_rule(d: int, shells: int, rim_order: int) -> BallRule:
     basis = _orthonormal(points, weight, degree)
     edge = harmonic_extension(points, min(2 * shells, HIGHEST_EDGE[d]))
     tail = np.repeat(_radial_tail(radii, shares), list(map(len, nodes)), axis=1) * weight
-    return BallRule(points, weight, basis, tail, rim, *edge)
+    return BallRule(points, weight, degree, basis, tail, rim, *edge)
 
 
 @cache

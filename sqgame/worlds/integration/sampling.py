@@ -1,56 +1,121 @@
-"""Stratified sampling, which finishes the cells that a kink or a jump runs through.
+"""Stratified sampling that closes in on a jump, at two points for each stratum.
 
-Rules err alike in every cell along a jump, so their errors add up. These cancel.
+A cell is cut into a grid of strata. Each is summed from its corners, and corrected without bias at
+one random point. The strata whose corners differ most become the cells of the next level.
 """
+
+import math
 
 import numpy as np
 
-from ...geometry import Floats
+from ...geometry import Bools, Floats, Ints
+from ...geometry.compiling import compiled
+from ..polynomials import grid
 from .cell_sums import Summer
-from .cells import Cells
-from .strata import DEVIATIONS, POINTS_PER_STRATUM
+from .cells import Cells, joined
 
-# Strata along each axis: sampling a cell then costs about as much as halving it once more.
-STRATA = 7
-# With fewer in all, the variance would itself be a guess.
-FEWEST_STRATA = 400
-# The variance over all cells is foretold from this many.
-PILOT = 96
+# Strata along each axis: at most, by dimension, and at a level that will not be the last.
+MOST_STRATA = {2: 6, 3: 4}
+STEP = {2: 4, 3: 3}
+# A stratum is rough if its corners differ by this share of the most in its cell.
+ROUGH = 0.25
+# A jump runs through few strata. If more are rough, sampling closes in on nothing.
+MOST_ROUGH = 0.75
+# A prediction of the variance is given this much room.
+ROOM = 1.3
 
 
-def sampled(
-    summer: Summer, cells: Cells, allowed: Floats, rng: np.random.Generator
-) -> Floats | None:
-    """The (k,) integrals over the cells, or None if sampling cannot bring them within `allowed`."""
-    count, limit = len(cells.patch), (allowed / DEVIATIONS) ** 2
-    strata = max(STRATA, int((FEWEST_STRATA / count) ** (1 / summer.chart.d)))
-    if count > 2 * PILOT:
-        _, variance = _sample(
-            summer, cells.take(rng.choice(count, PILOT, replace=False)), STRATA, rng
-        )
-        excess = float((variance * count / PILOT / limit).max())
-        # Along a jump the variance falls as strata^-(d + 1). Aim well below the limit.
-        strata = max(3, int(np.ceil(STRATA * (1.5 * excess) ** (1 / (summer.chart.d + 1)))))
-        if strata > 2 * STRATA:
+def sampled(summer: Summer, cells: Cells, allowed: Floats) -> Floats | None:
+    """The (owners, k) integrals over the cells, or None if their variance passes `allowed`."""
+    d, across = summer.world.d, MOST_STRATA[summer.world.d]
+    total, variance = np.zeros((2, *allowed.shape))
+    while True:
+        summer.meter.require(len(cells.patch) * ((across + 1) ** d + across**d))
+        # The sums and the variances, of the quiet strata and of the rough ones.
+        sums, variances = np.zeros((2, 2, *allowed.shape))
+        rough = _level(summer, cells, across, sums, variances)
+        total, variance = total + sums[0], variance + variances[0]
+        if (variance + variances[1] <= allowed).all():
+            return total + sums[1]
+        crowded = len(rough.patch) > MOST_ROUGH * len(cells.patch) * across**d
+        if crowded or (variance > allowed / 2).any():
             return None
-    summer.meter.require(count * POINTS_PER_STRATUM * strata**summer.chart.d)
-    total, variance = _sample(summer, cells, strata, rng)
-    return total if (variance <= limit).all() else None
+        # Along a jump the variance falls as strata^-(d + 1).
+        needed = (ROOM * variances[1] / (allowed - variance)).max() ** (1 / (d + 1))
+        last = needed <= MOST_STRATA[d]
+        across = math.ceil(needed if last else min(math.sqrt(needed), STEP[d]))
+        cells = rough
 
 
-def _sample(
-    summer: Summer, cells: Cells, strata: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The integrals and their variances, from two mirrored pairs of points in each stratum."""
-    chart, step = summer.chart, max(1, summer.meter.batch() // POINTS_PER_STRATUM)
-    total, variance = np.zeros((2, summer.meter.integrand.width()))
-    for run in cells.runs(max(1, step // strata**chart.d)):
-        for part in run.divided(np.full(run.low.shape, strata)).runs(step):
-            draws = rng.random((len(part.patch), 2, chart.d))
-            points, density = part.evaluate(chart, np.concatenate([draws, 1 - draws], axis=1))
-            values = summer.values(points.reshape(-1, chart.n)) * density.reshape(-1, 1)
-            values = values.reshape(len(draws), POINTS_PER_STRATUM, -1) / POINTS_PER_STRATUM
-            first, second = values[:, 0] + values[:, 2], values[:, 1] + values[:, 3]
-            total += (first + second).sum(axis=0)
-            variance += ((first - second) ** 2).sum(axis=0)
-    return total, variance
+def _level(summer: Summer, cells: Cells, across: int, sums: Floats, variances: Floats) -> Cells:
+    """Add the cells' strata to the (2, owners, k) sums and variances. Returns the rough ones."""
+    d, found = summer.world.d, []
+    corners, steps = grid(np.linspace(0, 1, across + 1), d), grid(np.arange(float(across)), d)
+    strides = (across + 1) ** np.arange(d - 1, -1, -1)
+    firsts = (steps @ strides).astype(int)
+    offsets = (grid(np.arange(2.0), d) @ strides).astype(int)
+    size = len(corners) + len(steps)
+    for run in cells.runs(max(1, summer.meter.batch() // size)):
+        c = len(run.patch)
+        draws, t = summer.rng.random((c, len(steps), d)), np.empty((c, size, d))
+        t[:, : len(corners)], t[:, len(corners) :] = corners, (steps + draws) / across
+        values, weights = summer.values(run, np.arange(c).repeat(size), t.reshape(-1, d))
+        rough, owners = np.empty((c, len(steps)), bool), summer.pieces.owners[run.patch]
+        _add(values, weights, draws, firsts, offsets, owners, sums, variances, rough)
+        rows, strata = np.nonzero(rough)
+        parents = run.take(rows)
+        low = parents.low + parents.size * steps[strata] / across
+        found.append(Cells(parents.patch, low, parents.size / across, parents.sides / across))
+    return joined(found)
+
+
+@compiled(fastmath=True)
+def _add(
+    values: Floats,
+    weights: Floats,
+    draws: Floats,
+    firsts: Ints,
+    offsets: Ints,
+    owners: Ints,
+    sums: Floats,
+    variances: Floats,
+    rough: Bools,
+) -> None:
+    """Each cell has values at the corners of its strata, and then at their (c, s, d) draws.
+
+    A stratum's corners are its entry of `firsts`, plus the `offsets`.
+    """
+    cells, strata, d = draws.shape
+    size, k = len(values) // cells, values.shape[1]
+    spans, heights, columns = np.empty(strata), np.empty(k), np.empty(k, np.int64)
+    for cell in range(cells):
+        start, count = cell * size, 0
+        for j in range(k):
+            heights[j] = 0.0
+        for node in range(start, start + size):
+            for j in range(k):
+                heights[j] = max(heights[j], abs(values[node, j]))
+        for j in range(k):
+            columns[count] = j
+            count += heights[j] > 0
+        widest = 0.0
+        for stratum in range(strata):
+            first, span = start + firsts[stratum], 0.0
+            for j in columns[:count]:
+                for offset in offsets:
+                    span = max(span, abs(values[first + offset, j] - values[first, j]))
+            spans[stratum], widest = span, max(widest, span)
+        for stratum in range(strata):
+            rough[cell, stratum] = spans[stratum] > ROUGH * widest
+            kind, drawn = int(rough[cell, stratum]), start + size - strata + stratum
+            for j in columns[:count]:
+                mean, residual = 0.0, values[drawn, j] * weights[drawn]
+                for corner in range(len(offsets)):
+                    node = start + firsts[stratum] + offsets[corner]
+                    share = value = values[node, j] * weights[node]
+                    for axis in range(d):
+                        along = draws[cell, stratum, d - 1 - axis]
+                        share *= along if corner >> axis & 1 else 1 - along
+                    mean, residual = mean + value / len(offsets), residual - share
+                sums[kind, owners[cell], j] += (mean + residual) / strata
+                variances[kind, owners[cell], j] += (residual / strata) ** 2

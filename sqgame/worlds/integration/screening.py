@@ -1,6 +1,6 @@
 """Compiled: telling on which side of a region's edge a polynomial cell lies, halving it if need be.
 
-A cell is a flat array of (ORDER,) * d + (m,) coefficients over [-1, 1]^d, as in `lines`.
+A cell is a flat array of (order,) * d + (m,) coefficients over [-1, 1]^d, as in `lines`.
 """
 
 import math
@@ -9,17 +9,16 @@ import numpy as np
 
 from ...geometry import Bools, Floats, Ints
 from ...geometry.compiling import compiled
-from .lines import ORDER, signed_distance, variable
+from .lines import inner, signed_distance, variable
 
 OUTSIDE, CUT, INSIDE = 0, 1, 2
 # A screening gives up on a cell after this many halvings, and leaves the region to be cut.
 PATIENCE = 40
+HIGHEST_ORDER = 11
+_POWERS = range(HIGHEST_ORDER)
 # HALVES[side, i, j] is the coefficient of t^i in ((t ∓ 1)/2)^j.
 HALVES = np.array(
-    [
-        [[math.comb(j, i) * sign ** (j + i) / 2**j for j in range(ORDER)] for i in range(ORDER)]
-        for sign in (-1, 1)
-    ]
+    [[[math.comb(j, i) * s ** (j + i) / 2**j for j in _POWERS] for i in _POWERS] for s in (-1, 1)]
 )
 
 
@@ -39,9 +38,16 @@ def touching(centres: Floats, radii: Floats, box: Floats, margin: float) -> Ints
     return rows[:count]
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def side_of(
-    cell: Floats, d: int, box: Floats, margin: float, slack: float, work: Floats, along: Floats
+    cell: Floats,
+    d: int,
+    order: int,
+    box: Floats,
+    margin: float,
+    slack: float,
+    work: Floats,
+    along: Floats,
 ) -> tuple[int, float]:
     """The side of the edge that the cell is on, or CUT if that is not certain, and how far the
     cell might reach into the side that its centre is not on.
@@ -55,13 +61,13 @@ def side_of(
     for i in range(m):
         curved[i] = 0.0
     axis, linear = d - 1, 1
-    for term in range(1, ORDER**d):
+    for term in range(1, order**d):
         row, change = cell[term * m :], 0.0
         for i in range(m - 1):
             change += normal[i] * row[i]
         if term == linear:
             along[axis] = abs(change)
-            axis, linear = axis - 1, linear * ORDER
+            axis, linear = axis - 1, linear * order
         else:
             for i in range(m - 1):
                 curved[i] += abs(row[i])
@@ -77,21 +83,21 @@ def side_of(
         for i in range(m - 1):
             point[i] = cell[i]
             for axis in range(d):
-                point[i] += (2 * (corner >> axis & 1) - 1) * cell[ORDER**axis * m + i]
+                point[i] += (2 * (corner >> axis & 1) - 1) * cell[order**axis * m + i]
         most = max(most, signed_distance(point, box, margin, normal) + math.sqrt(squares))
     return CUT if most > slack else INSIDE, -least if central > 0 else most
 
 
-@compiled(fastmath=True)
-def halve(cells: Floats, frames: Floats, top: int, axis: int, d: int, m: int) -> None:
+@inner(fastmath=True)
+def halve(cells: Floats, frames: Floats, top: int, axis: int, d: int, order: int, m: int) -> None:
     """Replace the cell on top of the stack by its halves. A frame is a centre and half-widths."""
-    after = ORDER ** (d - 1 - axis) * m
+    after = order ** (d - 1 - axis) * m
     for side in range(1, -1, -1):
-        for block in range(ORDER**axis):
-            for i in range(ORDER):
-                into = cells[top + side, (block * ORDER + i) * after :]
-                for j in range(i, ORDER):
-                    row, factor = cells[top, (block * ORDER + j) * after :], HALVES[side, i, j]
+        for block in range(order**axis):
+            for i in range(order):
+                into = cells[top + side, (block * order + i) * after :]
+                for j in range(i, order):
+                    row, factor = cells[top, (block * order + j) * after :], HALVES[side, i, j]
                     for e in range(after):
                         into[e] = factor * row[e] + (into[e] if j > i else 0.0)
         for other in range(d):
@@ -101,37 +107,42 @@ def halve(cells: Floats, frames: Floats, top: int, axis: int, d: int, m: int) ->
             frames[top + side, 1, other] = half
 
 
-@compiled
-def narrowed(
-    cell: Floats, spread: Floats, box: Floats, slack: float, out: Floats, frame: Floats
-) -> Floats:
-    """Copy the (terms, n + 1) cell without the coordinates that stay within their bounds.
+@compiled(fastmath=True)
+def narrowed(cell: Floats, terms: int, box: Floats, slack: float, out: Floats) -> Floats:
+    """Copy the cell without the coordinates that stay within their bounds.
 
-    Resets the `frame`, and returns the box in the coordinates that are left.
+    Returns the box in the coordinates that are left.
     """
-    for axis in range(3):
-        frame[0, axis], frame[1, axis] = 0.0, 1.0
     n = box.shape[1]
-    kept, count = np.empty(n + 1, np.int64), 0
+    kept, spreads, count = np.empty(n + 1, np.int64), np.zeros(n), 0
+    for term in range(1, terms):
+        for i in range(n):
+            spreads[i] += abs(cell[np.uint64(term * (n + 1) + i)])
     for i in range(n):
-        if spread[i] > min(cell[0, i] - box[0, i], box[1, i] - cell[0, i]) + slack:
+        if spreads[i] > min(cell[i] - box[0, i], box[1, i] - cell[i]) + slack:
             kept[count] = i
             count += 1
     kept[count] = n
     narrow = np.empty((2, count))
     for i in range(count):
         narrow[0, i], narrow[1, i] = box[0, kept[i]], box[1, kept[i]]
-    for term in range(len(cell)):
+    for term in range(terms):
         for i in range(count + 1):
-            out[term * (count + 1) + i] = cell[term, kept[i]]
+            out[term * (count + 1) + i] = cell[term * (n + 1) + kept[i]]
     return narrow
+
+
+@inner
+def whole_frame(frame: Floats) -> None:
+    for axis in range(3):
+        frame[0, axis], frame[1, axis] = 0.0, 1.0
 
 
 @compiled
 def screen(
     coefficients: Floats,
-    spreads: Floats,
     sides: Floats,
+    order: int,
     centres: Floats,
     radii: Floats,
     boxes: Floats,
@@ -148,23 +159,30 @@ def screen(
         for row in touching(centres, radii, boxes[index], margins[index]):
             if not missing[index]:
                 break
-            box = narrowed(
-                coefficients[row], spreads[row], boxes[index], slack, cells[0], frames[0]
-            )
+            box = narrowed(coefficients[row].ravel(), order**d, boxes[index], slack, cells[0])
+            whole_frame(frames[0])
             top = halvings = variable(0)
             while top >= 0:
-                side, _ = side_of(cells[top], d, box, margins[index], slack, work, along)
+                side, _ = side_of(cells[top], d, order, box, margins[index], slack, work, along)
                 if side == OUTSIDE:
                     top -= 1
                 elif side == INSIDE or halvings == PATIENCE:
                     missing[index] = False
                     break
                 else:
-                    halve(cells, frames, top, longest(sides[row], frames[top]), d, box.shape[1] + 1)
+                    halve(
+                        cells,
+                        frames,
+                        top,
+                        longest(sides[row], frames[top]),
+                        d,
+                        order,
+                        box.shape[1] + 1,
+                    )
                     top, halvings = top + 1, halvings + 1
 
 
-@compiled
+@inner
 def longest(sides: Floats, frame: Floats) -> int:
     """The longest axis of a part of a cell."""
     best = 0

@@ -1,122 +1,275 @@
-"""Compiled: the weight of the part of a polynomial cell that lies in a region, line by line.
+"""Compiled: the part of a polynomial cell that lies in a region, as pieces between graphs.
 
 The cell has three axes: outer, middle and inner. Below three dimensions the first are trivial.
-Each inner line is cut exactly. The other axes are first broken where the region's edge meets the
-cell's own edges, so that the lines vary smoothly between breaks.
-"""
+Each inner line is cut exactly. The other axes are broken where the region's edge meets the cell's
+own edges, and at the corners of a box, so that the lines vary smoothly between breaks. A stretch
+between breaks is *regular* if each of its lines holds one segment. A line's *kind* tells
+which faces that segment ends on.
 
-import math
+A `rule` has a column for each stop along a stretch. Its rows are named below.
+"""
 
 import numpy as np
 
 from ...geometry import Floats
-from ...geometry.compiling import compiled
-from .lines import MOST_CROSSINGS, ORDER, crossings, fix_axis, variable, weight_between
+from .lines import MOST_CROSSINGS, crossings, fix_axis, inner, variable, weight_between
 
-# Kronrod's extension of the four-point Lobatto rule, exact to degree 9.
-NODES = np.array([-1, -math.sqrt(2 / 3), -math.sqrt(0.2), 0, math.sqrt(0.2), math.sqrt(2 / 3), 1])
-WEIGHTS = np.array([77, 432, 625, 672, 625, 432, 77]) / 1470
-# Its terms of degrees 5 and 6. A kink cannot hide from both, and costs less than they come to.
-NULL_RULES = np.linalg.inv(np.polynomial.legendre.legvander(NODES, 6))[5:] * [[0.06], [0.2]]
-MOST_STOPS = (4 * MOST_CROSSINGS + 1) * len(NODES)
+# The stops, their weights, and their two last Legendre terms.
+STOPS, WEIGHTS, LAST_TERMS = range(3)
+# A band is a regular stretch of a plane. After these come its lines' starts, and then their ends.
+FROM, TO, KIND, BAND_MASS, LINES = range(5)
+# What a slice adds up. Its shadow is the share of the lines that meet the region. An irregular
+# stretch has mass, but gives no piece.
+MASS, OUTER_ERROR, MIDDLE_ERROR, OUTER_BLUR, MIDDLE_BLUR, SHADOW, IRREGULAR = range(7)
+# A piece's row: its mass, how far its limits along each axis may be off, and those limits. They
+# are pairs of polynomials in the axes before.
+PIECE_MASS, BLURS, LIMITS = 0, 1, 4
+MOST_BREAKS = 4 * MOST_CROSSINGS + 2
+EMPTY, SEVERAL = 0.0, -1.0
+# A corner is found to 1e-10 of the cell, and a stretch much shorter than this is rounding.
+BISECTIONS, SHORTEST = 32, 1e-13
+# Along the outer axis a step costs a plane, and the mass has no kink there.
+OUTER_BISECTIONS = 20
+# The lines of a shorter stretch are too near to each other for their kinds to be told apart.
+SHORTEST_BROKEN = 1e-4
+# A kink costs a rule about this share of its last two terms.
+ERROR_PER_TAIL = 0.25
 
 
-@compiled
-def _stops(
+@inner
+def _insert(breaks: Floats, count: int, place: float) -> int:
+    at = count
+    while breaks[at - 1] > place:
+        breaks[at] = breaks[at - 1]
+        at -= 1
+    breaks[at] = place
+    return count + 1
+
+
+@inner
+def _breaks(
     cell: Floats,
+    order: int,
     edges: int,
     box: Floats,
     margin: float,
     slack: float,
     work: Floats,
     scratch: Floats,
-    stops: Floats,
+    breaks: Floats,
 ) -> int:
-    """Fill `stops` with the (position, half-length of its stretch) of each node of the first axis.
-
-    The cell has 2 or 4 `edges` along that axis, or 0 if the axis is trivial. Returns the count.
-    """
-    if edges == 0:
-        stops[0, 0], stops[0, 1] = 0.0, 1 / WEIGHTS[0]
-        return 1
+    """Fill `breaks` along the first axis, which has 2 or 4 `edges`, or 0 if it is trivial."""
     m = box.shape[1] + 1
-    face, curve, found, breaks = scratch[0], scratch[1], scratch[2], scratch[3]
-    order = variable(ORDER)
-    breaks[0], breaks[1], count = -1.0, 1.0, 2
+    face, curve, found = scratch[0], scratch[1], scratch[2]
+    breaks[0], breaks[1], count = -1.0, 1.0, variable(2)
     for edge in range(edges):
-        rows = ORDER if edges == 4 else 1
-        fix_axis(cell, order, rows, ORDER * m, 2.0 * (edge // 2) - 1, face)
+        fix_axis(cell, order, order if edges == 4 else 1, order * m, 2.0 * (edge // 2) - 1, face)
         fix_axis(face, order, order, m, 2.0 * (edge % 2) - 1, curve)
-        for crossing in range(crossings(curve, box, margin, slack, work, found)[0]):
-            place = count
-            while breaks[place - 1] > found[crossing]:
-                breaks[place] = breaks[place - 1]
-                place -= 1
-            breaks[place] = found[crossing]
-            count += 1
-    for stop in range((count - 1) * len(NODES)):
-        start, end = breaks[stop // len(NODES)], breaks[stop // len(NODES) + 1]
-        stops[stop, 0] = start + (end - start) * (NODES[stop % len(NODES)] + 1) / 2
-        stops[stop, 1] = (end - start) / 2
-    return (count - 1) * len(NODES)
+        for crossing in range(crossings(curve, order, box, margin, slack, work, found)[0]):
+            count = _insert(breaks, count, found[crossing])
+    return count
 
 
-@compiled
-def _total(stops: Floats, count: int) -> tuple[float, float]:
-    """The integral of the values in stops[:, 2], and its error."""
-    total = error = odd = even = 0.0
-    for stop in range(count):
-        node, value = stop % len(NODES), stops[stop, 1] * stops[stop, 2]
-        total += WEIGHTS[node] * value
-        odd += NULL_RULES[0, node] * value
-        even += NULL_RULES[1, node] * value
-        if node == len(NODES) - 1:
-            error += abs(odd) + abs(even)
-            odd = even = 0.0
-    return total, error
+@inner
+def _tail(rule: Floats, values: Floats, first: int, stride: int) -> float:
+    """The size of the last two terms of the polynomial through evenly spaced `values`."""
+    odd = even = 0.0
+    for stop in range(rule.shape[1]):
+        odd += rule[LAST_TERMS, stop] * values[first + stop * stride]
+        even += rule[LAST_TERMS + 1, stop] * values[first + stop * stride]
+    return abs(odd) + abs(even)
 
 
-@compiled
-def slice_cell(
-    cell: Floats,
-    d: int,
+@inner
+def _line(
+    plane: Floats,
+    order: int,
+    rows: int,
+    place: float,
     box: Floats,
     margin: float,
     slack: float,
     work: Floats,
     scratch: Floats,
-    stops: Floats,
-    lines: Floats,
-) -> tuple[float, float, float, int]:
-    """The weight inside, the errors of the outer and middle axes, and the count of lines inside.
+) -> tuple[float, float, float, float]:
+    """The kind of the line at a place of the middle axis, its mass, and its segment's ends."""
+    m, curve, found = box.shape[1] + 1, scratch[1], scratch[2]
+    fix_axis(plane, variable(1), rows, order * m, place, curve)
+    crossed, inside = crossings(curve, order, box, margin, slack, work, found)
+    kind = mass = start = end = EMPTY
+    for stretch in range(0 if inside else 1, crossed + 1, 2):
+        start, end, entering, leaving = -1.0, 1.0, 1.0, 1.0
+        # With a margin the edge has no corners, so its faces need not be told apart.
+        if stretch:
+            start, entering = (
+                found[stretch - 1],
+                2 + found[MOST_CROSSINGS + stretch - 1] * (margin == 0),
+            )
+        if stretch < crossed:
+            end, leaving = found[stretch], 2 + found[MOST_CROSSINGS + stretch] * (margin == 0)
+        mass += weight_between(curve, order, m, start, end)
+        kind = entering * (2 * m + 2) + leaving if kind == EMPTY else SEVERAL
+    return kind, mass, start, end
 
-    As many as fit go into the rows of `lines`: outer and middle position, inner start and end,
-    and the line's weight in the rule. `scratch` has seven long rows and `stops` two tables.
+
+@inner
+def _slice_plane(
+    plane: Floats,
+    d: int,
+    rule: Floats,
+    box: Floats,
+    margin: float,
+    slack: float,
+    work: Floats,
+    scratch: Floats,
+    bands: Floats,
+    sums: Floats,
+) -> tuple[int, float]:
+    """Fill `bands` and `sums` for one plane. Returns the count of bands, and the plane's kind."""
+    order = rule.shape[1]
+    rows, breaks, masses = order if d > 1 else 1, scratch[3], scratch[4]
+    count = _breaks(plane, order, 2 * (d > 1), box, margin, slack, work, scratch, breaks)
+    for i in range(len(sums)):
+        sums[i] = 0.0
+    stretch, found, kinds = 0, 0, 0.0
+    while stretch < count - 1:
+        band, half = bands[found], (breaks[stretch + 1] - breaks[stretch]) / 2
+        band[FROM], band[TO] = breaks[stretch], breaks[stretch + 1]
+        band[KIND] = band[BAND_MASS] = 0.0
+        breakable = margin == 0 and count < MOST_BREAKS and half > SHORTEST_BROKEN
+        regular, before, stretch = True, 0.0, stretch + 1
+        for stop in range(rows if half > SHORTEST else 0):
+            place = band[FROM] + half * (rule[STOPS, stop] + 1)
+            kind, masses[stop], band[LINES + stop], band[LINES + rows + stop] = _line(
+                plane, order, rows, place, box, margin, slack, work, scratch
+            )
+            if stop and kind != band[KIND] and breakable:
+                for _ in range(BISECTIONS):
+                    middle = (before + place) / 2
+                    kind = _line(plane, order, rows, middle, box, margin, slack, work, scratch)[0]
+                    before, place = (middle, place) if kind == band[KIND] else (before, middle)
+                count, stretch = _insert(breaks, count, place), stretch - 1
+                band[BAND_MASS] = 0.0
+                break
+            regular &= kind != SEVERAL and kind != EMPTY
+            band[KIND], before = kind, place
+            band[BAND_MASS] += masses[stop] * (half * rule[WEIGHTS, stop] if d > 1 else 1.0)
+        if band[BAND_MASS] == 0:
+            continue
+        sums[MASS] += band[BAND_MASS]
+        sums[SHADOW] += half * regular
+        sums[IRREGULAR] += 0.0 if regular else band[BAND_MASS]
+        if regular:
+            found, kinds = found + 1, np.e * kinds + band[KIND]
+        if d > 1:
+            one = variable(1)
+            sums[MIDDLE_ERROR] += ERROR_PER_TAIL * half * _tail(rule, masses, variable(0), one)
+            ends = _tail(rule, band, variable(LINES), one) + _tail(rule, band, LINES + rows, one)
+            sums[MIDDLE_BLUR] += ERROR_PER_TAIL * half * ends * regular
+    return found, kinds
+
+
+@inner
+def _join(bands: Floats, band: int, planes: int, rows: int, rule: Floats, piece: Floats) -> float:
+    """Fill a piece's middle and inner limits, as values at the stops, and its blurs.
+
+    Returns the blur along the outer axis, times the area that it moves.
     """
-    m = box.shape[1] + 1
-    plane, curve, found = scratch[4], scratch[5], scratch[6]
-    outer, middle = stops[0], stops[1]
-    planes, rows = ORDER if d == 3 else 1, ORDER if d > 1 else 1
-    count, middle_error = 0, 0.0
-    outer_count = _stops(cell, 4 * (d == 3), box, margin, slack, work, scratch, outer)
-    for a in range(outer_count):
-        outer_weight = outer[a, 1] * WEIGHTS[a % len(NODES)]
-        fix_axis(cell, variable(1), planes, rows * ORDER * m, outer[a, 0], plane)
-        middle_count = _stops(plane, 2 * (d > 1), box, margin, slack, work, scratch, middle)
-        for b in range(middle_count):
-            fix_axis(plane, variable(1), rows, ORDER * m, middle[b, 0], curve)
-            crossed, inside = crossings(curve, box, margin, slack, work, found)
-            middle[b, 2] = 0.0
-            for stretch in range(0 if inside else 1, crossed + 1, 2):
-                start = found[stretch - 1] if stretch else -1.0
-                end = found[stretch] if stretch < crossed else 1.0
-                middle[b, 2] += weight_between(curve, m, start, end)
-                if count < len(lines):
-                    lines[count, 0], lines[count, 1] = outer[a, 0], middle[b, 0]
-                    lines[count, 2], lines[count, 3] = start, end
-                    lines[count, 4] = outer_weight * middle[b, 1] * WEIGHTS[b % len(NODES)]
-                count += 1
-        outer[a, 2], error = _total(middle, middle_count)
-        middle_error += outer_weight * error
-    total, outer_error = _total(outer, outer_count)
-    return total, outer_error, middle_error, count
+    middle, lines, one = LIMITS + 2, LIMITS + 2 + 2 * planes, variable(1)
+    for side in range(2):
+        for a in range(planes):
+            piece[middle + side * planes + a] = bands[a, band, FROM + side]
+            for b in range(rows):
+                piece[lines + (side * planes + a) * rows + b] = bands[
+                    a, band, LINES + side * rows + b
+                ]
+    across = along = sideways = 0.0
+    for side in range(2):
+        for a in range(planes if rows > 1 else 0):
+            along = max(along, _tail(rule, piece, lines + (side * planes + a) * rows, one))
+        if planes > 1:
+            sideways = max(sideways, _tail(rule, piece, middle + side * planes, one))
+            for b in range(rows):
+                across = max(across, _tail(rule, piece, lines + side * planes * rows + b, rows))
+    piece[BLURS], piece[BLURS + 1], piece[BLURS + 2] = 0.0, sideways, along + across
+    half = planes // 2
+    width = bands[half, band, TO] - bands[half, band, FROM]
+    height = bands[half, band, LINES + rows + rows // 2] - bands[half, band, LINES + rows // 2]
+    return ERROR_PER_TAIL * (sideways * height + across * width)
+
+
+@inner
+def slice_cell(
+    cell: Floats,
+    d: int,
+    rule: Floats,
+    corners: int,
+    box: Floats,
+    margin: float,
+    slack: float,
+    work: Floats,
+    scratch: Floats,
+    bands: Floats,
+    pieces: Floats,
+    totals: Floats,
+) -> int:
+    """Fill `totals`, and as many `pieces` as fit. Returns how many there are.
+
+    Masses are weights, and blurs are volumes of [-1, 1]^d. The outer axis is broken at no more
+    than so many `corners`. `scratch` has nine long rows.
+    """
+    order, m = rule.shape[1], box.shape[1] + 1
+    planes, rows = order if d == 3 else 1, order if d > 1 else 1
+    plane, breaks, masses, sums = scratch[5], scratch[6], scratch[7], scratch[8, : len(totals)]
+    for i in range(len(totals)):
+        totals[i] = 0.0
+    limit = _breaks(cell, order, 4 * (d == 3), box, margin, slack, work, scratch, breaks)
+    count, stretch, most = 0, 0, min(limit + corners, MOST_BREAKS)
+    while stretch < limit - 1:
+        start, half = breaks[stretch], (breaks[stretch + 1] - breaks[stretch]) / 2
+        breakable = margin == 0 and limit < most and half > SHORTEST_BROKEN
+        regular, found, stretch = True, 0, stretch + 1
+        mass = irregular = error = blur = shadow = before = known = 0.0
+        for a in range(planes if half > SHORTEST else 0):
+            place = start + half * (rule[STOPS, a] + 1)
+            fix_axis(cell, variable(1), planes, rows * order * m, place, plane)
+            here, kind = _slice_plane(
+                plane, d, rule, box, margin, slack, work, scratch, bands[a], sums
+            )
+            if a and kind != known and breakable:
+                for _ in range(OUTER_BISECTIONS):
+                    middle = (before + place) / 2
+                    fix_axis(cell, variable(1), planes, rows * order * m, middle, plane)
+                    kind = _slice_plane(
+                        plane, d, rule, box, margin, slack, work, scratch, bands[a], sums
+                    )[1]
+                    before, place = (middle, place) if kind == known else (before, middle)
+                limit, stretch, mass = _insert(breaks, limit, place), stretch - 1, 0.0
+                break
+            regular &= a == 0 or here == found
+            found, masses[a], known, before = here, sums[MASS], kind, place
+            share = half * rule[WEIGHTS, a] if d == 3 else 1.0
+            for band in range(found):
+                bands[a, band, BAND_MASS] *= share
+            mass, irregular = mass + share * sums[MASS], irregular + share * sums[IRREGULAR]
+            error, blur = error + share * sums[MIDDLE_ERROR], blur + share * sums[MIDDLE_BLUR]
+            shadow += half * sums[SHADOW] / planes
+        if mass == 0:
+            continue
+        totals[MASS] += mass
+        totals[IRREGULAR] += irregular if regular else mass
+        totals[MIDDLE_ERROR] += error
+        totals[MIDDLE_BLUR] += blur
+        totals[SHADOW] += shadow
+        if d == 3:
+            totals[OUTER_ERROR] += (
+                ERROR_PER_TAIL * half * _tail(rule, masses, variable(0), variable(1))
+            )
+        for band in range(found if regular else 0):
+            piece = pieces[min(count, len(pieces) - 1)]
+            totals[OUTER_BLUR] += half * _join(bands, band, planes, rows, rule, piece)
+            piece[PIECE_MASS], piece[LIMITS], piece[LIMITS + 1] = 0.0, start, breaks[stretch]
+            for a in range(planes):
+                piece[PIECE_MASS] += bands[a, band, BAND_MASS]
+            count += 1
+    return count

@@ -1,7 +1,4 @@
-"""A sampled rule on the unit ball, for kinked queries whose tolerance is a good share of the mass.
-
-No polynomial fits such a query, so its misfit stays far above the error of any fine rule.
-"""
+"""Rules on the unit ball with nodes drawn at random, one stratum at a time."""
 
 import math
 from dataclasses import dataclass
@@ -11,15 +8,27 @@ import numpy as np
 
 from ...geometry import Floats
 from ..polynomials import grid
-from .rules import HIGHEST_EDGE, BallRule, harmonic_extension, sphere_rule
+from .integrand import DEVIATIONS
+from .rules import (
+    ERROR_PER_MISFIT,
+    HIGHEST_EDGE,
+    BallRule,
+    ball_rule,
+    harmonic_extension,
+    polynomials,
+    sphere_rule,
+)
 
 POINTS_PER_STRATUM = 4
-DEVIATIONS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class SampledBallRule(BallRule):
-    """Two mirrored pairs of points in each stratum, and then a rim of no weight."""
+    """Two mirrored pairs of points in each stratum, and then a rim of no weight.
+
+    It is for kinked queries whose tolerance is a good share of the mass. No polynomial fits them,
+    so their misfit stays far above the error of any fine rule.
+    """
 
     def error(self, values: Floats) -> Floats:
         *batch, _, k = values.shape
@@ -41,7 +50,46 @@ def sampled_ball_rule(d: int, strata: int, rim_order: int) -> BallRule:
     weights = np.r_[np.full(len(inner), 1 / len(inner)), np.zeros(len(rim))]
     edge = harmonic_extension(nodes, min(rim_order, HIGHEST_EDGE[d]))
     no_fit = np.empty((len(nodes), 0))
-    return SampledBallRule(nodes, weights, no_fit, no_fit.T, rim, *edge)
+    return SampledBallRule(nodes, weights, 0, no_fit, no_fit.T, rim, *edge)
+
+
+@dataclass(frozen=True, eq=False)
+class ProbedBallRule(BallRule):
+    """Probes of no weight, and then the nodes of a `plain` rule whose fit they must agree with."""
+
+    plain: BallRule
+    fit: Floats  # (probes, j): the plain rule's basis at the probes
+
+    def error(self, values: Floats) -> Floats:
+        plain, count = self.plain, len(self.fit)
+        probed, own = values[..., :count, :], values[..., count:, :]
+        left = probed - self.fit @ ((plain.basis.T * np.sqrt(plain.weights)) @ own)
+        misfit = np.sqrt(np.einsum("...mk,...mk->...k", left, left) / count)
+        return np.maximum(plain.error(own), ERROR_PER_MISFIT * misfit)
+
+
+@cache
+def probed_ball_rule(d: int, shells: int, rim_order: int, probes: int) -> BallRule:
+    """`ball_rule` with at least so many probes, which are the same for all shells and rims."""
+    plain, across = ball_rule(d, shells, rim_order), math.ceil(probes ** (1 / d))
+    rng, corners = np.random.default_rng(0), grid(np.arange(across, dtype=float), d)
+    draws = rng.random(corners.shape)
+    # The radii are strata of their own, so that no ring about the centre slips through.
+    ranks = draws[:, 0].reshape(across, -1).argsort(axis=1).ravel()
+    draws[:, 0] = (ranks + rng.random(len(ranks))) * across / len(ranks)
+    inner = _into_ball((corners + draws) / across)
+    terms = plain.basis.T @ (
+        np.sqrt(plain.weights)[:, None] * polynomials(plain.nodes, plain.degree)
+    )
+    fit = np.linalg.solve(terms.T, polynomials(inner, plain.degree).T).T.copy()
+    nodes, weights = (
+        np.concatenate([inner, plain.nodes]),
+        np.r_[np.zeros(len(inner)), plain.weights],
+    )
+    edge = harmonic_extension(nodes, min(2 * shells, HIGHEST_EDGE[d]))
+    return ProbedBallRule(
+        nodes, weights, plain.degree, plain.basis, plain.tail, plain.rim, *edge, plain, fit
+    )
 
 
 def _into_ball(u: Floats) -> Floats:

@@ -1,0 +1,65 @@
+"""The test that a function's value at a point does not depend on the rest of its batch."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry import Floats, Ints
+from ..protocol import Within
+
+SLACK = 1e-6
+"""A batch's size may change how a matrix product rounds."""
+
+COPIES, OTHERS = 48, 5
+"""Among so many copies of one point, another lies seven deviations from the mean."""
+
+MOST_VALUES = 2_000_000
+
+NUDGE, NUDGES, ROOM = 1e-6, 8, 4
+"""In single precision a function may be off by a few times what a nudge of this share of the
+points' size changes. That can be much: a steep function magnifies it, and an indicator flips."""
+
+
+def is_pointwise(
+    call: Callable[[Floats], Floats], points: Floats, values: Floats, within: Within, size: float
+) -> bool:
+    """Whether `call` gives the same (m, k) values in batches with another mean, median and spread.
+
+    No point of M is farther than `size` from the origin.
+    """
+    low, high = int(values[:, 0].argmin()), int(values[:, 0].argmax())
+    if low == high:
+        low, high = int(points[:, 0].argmin()), int(points[:, 0].argmax())
+    copies = max(min(COPIES, MOST_VALUES // values.shape[1]), 2)
+    others = [len(points) * i // OTHERS for i in range(min(OTHERS, copies))]
+    for listed in [high] + [low] * copies, others[::-1] + [high] * (copies // 2):
+        rows = np.array(listed)
+        changes = np.abs(call(points[rows]) - values[rows])
+        if not changes.max() <= SLACK:
+            if not np.abs(call(points) - values).max() <= SLACK:
+                return False
+            if not (changes <= _rounding(call, points, values, rows, within, size)).all():
+                return False
+    return True
+
+
+def _rounding(
+    call: Callable[[Floats], Floats],
+    points: Floats,
+    values: Floats,
+    rows: Ints,
+    within: Within,
+    size: float,
+) -> Floats:
+    """How far single precision could move the values of some rows."""
+    rng, moves = np.random.default_rng(0), np.full_like(values[rows], SLACK)
+    for _ in range(NUDGES // 2):
+        nudge = NUDGE * size * rng.standard_normal(points.shape[1])
+        for sign in 1, -1:
+            nudged = points.copy()
+            nudged[rows] += sign * nudge
+            if within is not None:
+                nudged = np.where(within.contains(nudged)[:, None], nudged, points)
+            with np.errstate(all="ignore"):
+                moves = np.fmax(moves, np.abs(call(nudged)[rows] - values[rows]))
+    return ROOM * moves

@@ -1,0 +1,52 @@
+"""The cells from which an integral starts, with the order and the random nodes of each."""
+
+import math
+
+import numpy as np
+
+from ...geometry import Floats, Ints
+from ..polynomials import grid
+from ..world import World
+from .cell_sums import Plan
+from .pieces import Pieces
+
+ORDERS = {1: (7, 9, 11, 13), 2: (5, 7, 9, 11, 13), 3: (5, 7, 9)}
+# A piece with more random nodes than this is divided, so that few are spent on a cell with a jump.
+MOST_DRAWS = 400
+# A smooth function is expected to turn by so many radians across its region, and across a reach.
+TURN_A_REGION, TURN_A_REACH = 6.0, 1.5
+# It turns at least this much across a piece, whose own limits may be as curved.
+LEAST_TURN = 0.5
+
+
+def first_plan(world: World, pieces: Pieces, density: float, tolerance: float) -> Plan:
+    """Cells with `density` random nodes for each unit of mass, even where they are heaviest."""
+    cells, d = pieces.whole(), world.d
+    if (parts := density * pieces.masses / MOST_DRAWS).max() > 1:
+        cells = cells.divided(_counts(cells.sides, np.maximum(parts, 1)))
+    # These nodes see nearly the greatest weight, where corners alone might be poles.
+    batches = pieces.on_grid(world, cells, grid(np.array([0.05, 0.95]), d))
+    heaviest = np.concatenate([weights.max(axis=1) for _, weights in batches]).clip(1e-300)
+    extent = min((pieces.masses.sum() / world.density_range[1]) ** (1 / d), world.diameter)
+    speed = max(TURN_A_REGION / max(extent, pieces.sides.max()), TURN_A_REACH / world.reach)
+    turns = np.maximum(
+        speed * cells.sides.max(axis=1), LEAST_TURN * (pieces.insets[cells.patch, -1] > 0)
+    )
+    bearable = tolerance / (heaviest * math.sqrt(len(heaviest)))
+    orders = np.full(len(turns), ORDERS[d][-1])
+    for order in ORDERS[d][-2::-1]:
+        # The last Legendre term of a wave.
+        orders[2 * (turns / 4) ** (order - 1) / math.factorial(order - 1) <= bearable] = order
+    return Plan(cells, orders, density * heaviest, np.full((len(turns), d), np.nan))
+
+
+def _counts(sides: Floats, parts: Floats) -> Ints:
+    """How to divide cells with (c, d) sides into about (c,) parts that are nearly cubes."""
+    sides = sides.clip(1e-100)
+    counts = np.ones_like(sides)
+    # Short sides are not cut, which leaves the more to the long ones.
+    for _ in range(sides.shape[1]):
+        long = counts >= 1
+        volume = np.where(long, sides, 1).prod(axis=1) / parts
+        counts = sides / (volume ** (1 / long.sum(axis=1).clip(1)))[:, None]
+    return counts.round().clip(1).astype(int)

@@ -1,0 +1,129 @@
+"""The cells that tile a region at one stage of an integral, with what each has shown."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry import Bools, Floats, Ints
+from . import fits
+from .cell_sums import Plan, Summer, Sums, joined_sums
+from .integrand import HELD, WorkLimit
+from .neighbours import Extents, extents_of, touching
+
+# A cell holds a jump if its last terms, or its worst residual, pass these shares of the height.
+JUMP_TAIL, JUMP_PEAK = 0.02, 0.15
+# A residual this far above the last terms belongs to a feature that the rule has missed.
+SURPRISE = 20
+# Worlds are exact to about this, so a smaller residual may be theirs.
+FAINTEST = 1e-9
+# A jump in a cell that holds less than this share of the tolerance is left alone.
+CRUMB = 1e-5
+# A cell is ripe once it cannot be off by more than so many tolerances.
+RIPE = 20
+
+
+class Leaves:
+    """Sums over cells, with what they tell of the function there.
+
+    A cell is `jumpy` if its rule sees a jump, or something as steep. It is `thin` if only its
+    random nodes see a feature. It is `ripe` if it is light enough to be sampled. `fresh` cells
+    are those summed last.
+    """
+
+    def __init__(self, summer: Summer, plan: Plan, owners: int, tolerance: float) -> None:
+        self.summer, self.tolerance = summer, tolerance
+        self._faintest = max(tolerance / summer.pieces.masses.sum(), FAINTEST)
+        self._height = 0.0
+        # The sums and variances of the cells that were too many to keep.
+        self._folded, self._complete = np.zeros((2, owners, summer.width)), True
+        self._known = Extents(np.empty((0, 0)), np.empty(0))
+        self._take_in([], plan)
+
+    def afresh(self, plan: Plan) -> "Leaves":
+        """Other leaves for the same integral."""
+        return Leaves(self.summer, plan, self._folded.shape[1], self.tolerance)
+
+    def replace(self, rows: Bools, plan: Plan) -> None:
+        """Sum the plan's cells, which tile what these rows do."""
+        self._known = Extents(*(part[~rows[: len(part)]] for part in self._known))
+        self._take_in([self.sums.take(~rows)], plan)
+
+    def _take_in(self, parts: list[Sums], plan: Plan) -> None:
+        old = sum(len(part.values) for part in parts)
+        held = 2 * old * self.summer.width
+        for part in self.summer.sums(plan):
+            self._height = max(self._height, part.figures[:, fits.HEIGHT].max())
+            if held + 2 * part.values.size > HELD / 2:
+                part = self._folding(part, len(plan.draws), held + 2 * part.values.size > HELD)
+            parts.append(part)
+            held += 2 * part.values.size
+        self.sums = joined_sums(parts)
+        self.plan, figures = self.sums.plan, self.sums.figures
+        self.owners = self.summer.pieces.owners[self.plan.cells.patch]
+        self.masses, self.peaks = figures[:, fits.MASS], figures[:, fits.PEAK]
+        self.tails = figures[:, fits.TAILS :]
+        # About how far each cell's sum could be off, were its random nodes no help.
+        self.loudness = np.maximum(self.peaks, 4 * self.tails.max(axis=1))
+        self.ripe = self.loudness <= RIPE * self.tolerance
+        self.fresh = np.arange(len(figures)) >= old
+        self.jumpy, self.thin = self._kinds(figures)
+        # A feature can be followed only through cells that were kept.
+        if not self._complete and self.thin.any():
+            raise WorkLimit
+        for name in "hits", "extents":
+            vars(self).pop(name, None)
+
+    def _kinds(self, figures: Floats) -> tuple[Bools, Bools]:
+        masses, peaks = figures[:, fits.MASS], figures[:, fits.PEAK]
+        tails = figures[:, fits.TAILS :].max(axis=1)
+        thin = peaks > np.maximum(SURPRISE * tails, self._faintest * masses)
+        jumpy = np.maximum(tails / JUMP_TAIL, peaks / JUMP_PEAK) > self._height * masses
+        matters = masses * self._height > CRUMB * self.tolerance
+        return jumpy & ~thin & matters, thin & (masses > 0)
+
+    def _folding(self, part: Sums, count: int, full: bool) -> Sums:
+        """The cells that are kept. Of calm ones, or of all once it is `full`, only totals are."""
+        jumpy, thin = self._kinds(part.figures)
+        calm = ~jumpy & (part.deviations.max(axis=1) ** 2 < (self.tolerance / 20) ** 2 / count)
+        folded = (calm | full) & ~thin
+        owners = self.summer.pieces.owners[part.plan.cells.patch]
+        for row in np.flatnonzero(folded):
+            self._folded[:, owners[row]] += part.values[row], part.deviations[row] ** 2
+        self._complete &= not folded.any()
+        if thin.any() and not self._complete:
+            raise WorkLimit
+        return part.take(~folded)
+
+    def totals(self, rows: Bools | slice = slice(None)) -> Floats:
+        """The (2, owners, k) sums and variances of some cells, and of those not kept."""
+        totals = self._folded.copy()
+        for total, part in zip(
+            totals, (self.sums.values[rows], self.sums.deviations[rows] ** 2), strict=True
+        ):
+            if len(total) == 1:
+                total += part.sum(axis=0)
+            else:
+                np.add.at(total, self.owners[rows], part)
+        return totals
+
+    @cached_property
+    def hits(self) -> Floats:
+        """About how many random nodes of each cell have a residual like its worst."""
+        figures = self.sums.figures
+        return figures[:, fits.SQUARES] ** 2 / np.maximum(figures[:, fits.FOURTHS], 1e-300)
+
+    @cached_property
+    def extents(self) -> Extents:
+        """Cells that are added come last, so only those need measuring."""
+        summer, known = self.summer, len(self._known.radii)
+        new = extents_of(summer.world, summer.pieces, self.plan.cells.take(slice(known, None)))
+        pairs = zip(self._known, new, strict=True)
+        self._known = Extents(*map(np.concatenate, pairs)) if known else new
+        return self._known
+
+    def touching(self, some: Bools, others: Bools) -> tuple[Ints, Ints]:
+        """The pairs of one of `some` cells and one of the `others` that may touch."""
+        # On a curve neighbours share a node, and no feature passes from one to the other unseen.
+        if self.summer.world.d == 1 or not some.any():
+            return np.empty(0, int), np.empty(0, int)
+        return touching(self.extents, np.flatnonzero(some), np.flatnonzero(others))

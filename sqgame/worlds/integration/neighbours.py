@@ -1,0 +1,55 @@
+"""Which cells touch which. A world does not say how its patches meet, so this looks at space."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...geometry import Floats, Ints
+from ..polynomials import grid
+from ..world import World
+from .atlas import atlas_of
+from .cells import Cells
+from .pieces import Pieces
+
+# A curved cell may bulge past its corners.
+BULGE = 1.1
+
+
+class Extents(NamedTuple):
+    """Balls that hold c cells, in the main directions of M."""
+
+    centres: Floats  # (c, j)
+    radii: Floats  # (c,)
+
+
+def extents_of(world: World, pieces: Pieces, cells: Cells) -> Extents:
+    directions = atlas_of(world).main_directions
+    nodes = np.vstack([np.full(world.d, 0.5), grid(np.arange(2.0), world.d)])
+    centres, radii = [np.empty((0, directions.shape[1]))], [np.empty(0)]
+    for points, _ in pieces.on_grid(world, cells, nodes):
+        points = points @ directions
+        centres.append(points[:, 0])
+        radii.append(BULGE * np.linalg.norm(points - points[:, :1], axis=2).max(axis=1))
+    return Extents(np.concatenate(centres), np.concatenate(radii).clip(1e-15 * world.diameter))
+
+
+def touching(extents: Extents, some: Ints, others: Ints) -> tuple[Ints, Ints]:
+    """The pairs of one of `some` cells and one of the `others` whose balls meet."""
+    radii = extents.radii
+    pairs = [np.empty((2, 0), int)]
+    for (left, tree), (right, other) in product(_by_size(extents, some), _by_size(extents, others)):
+        farthest = radii[left].max() + radii[right].max()
+        near = tree.sparse_distance_matrix(other, farthest, output_type="ndarray")
+        pair = np.array([left[near["i"]], right[near["j"]]])
+        pairs.append(pair[:, near["v"] <= radii[pair].sum(axis=0)])
+    first, second = np.concatenate(pairs, axis=1)
+    return first, second
+
+
+def _by_size(extents: Extents, rows: Ints) -> list[tuple[Ints, KDTree]]:
+    """The rows in groups of about one radius, each with its tree."""
+    octaves = np.floor(np.log2(extents.radii[rows]))
+    groups = [rows[octaves == octave] for octave in np.unique(octaves)]
+    return [(group, KDTree(extents.centres[group], balanced_tree=False)) for group in groups]
