@@ -1,6 +1,7 @@
 """Run the speed and memory benchmarks: `python -m benchmarks [NAME ...]`.
 
-The longer runs are run by name: reliability, lower_bounds, decoy, planted_faults, installation.
+The longer runs are run by name: reliability, any_features, lower_bounds, decoy, planted_faults,
+installation.
 """
 
 import os
@@ -10,6 +11,7 @@ import sys
 RATIOS = [
     "ball_means",
     "box_means",
+    "own_queries",
     "triangulation",
     "recovery",
     "match_costs",

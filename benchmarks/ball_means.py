@@ -14,7 +14,7 @@ from sqgame.worlds.integration import means
 class Moments:
     """The mass of a ball and the mean offset from its centre, as a projection asks them."""
 
-    smooth = True
+    smooth = "continuous"
 
     def __init__(self, ball):
         self.within = ball
