@@ -28,10 +28,10 @@ class Ball:
 
     def signed_distance(self, points: Floats) -> Floats:
         """Distance from each of (m, n) points to the edge, negative inside."""
-        return np.linalg.norm(points - self.centre, axis=-1) - self.radius
+        return _lengths(points - self.centre) - self.radius
 
     def contains(self, points: Floats) -> Bools:
-        return self.signed_distance(points) <= 0
+        return _lengths(points - self.centre) <= self.radius
 
     def __repr__(self) -> str:
         return f"Ball({self.centre!r}, {self.radius!r})"
@@ -66,14 +66,19 @@ class Box:
     def signed_distance(self, points: Floats) -> Floats:
         """Distance from each of (m, n) points to the edge, negative inside."""
         beyond = np.maximum(self.low - points, points - self.high)
-        outside = np.linalg.norm(np.maximum(beyond, 0), axis=-1)
+        outside = _lengths(np.maximum(beyond, 0))
         return outside + np.minimum(beyond.max(axis=-1), 0) - self.margin
 
     def contains(self, points: Floats) -> Bools:
-        return self.signed_distance(points) <= 0
+        return _lengths(points - np.clip(points, self.low, self.high)) <= self.margin
 
     def __repr__(self) -> str:
         return f"Box({self.low!r}, {self.high!r}, margin={self.margin!r})"
 
 
 Region: TypeAlias = Ball | Box
+
+
+def _lengths(vectors: Floats) -> Floats:
+    """As `numpy.linalg.norm` along the last axis, which is far slower on short rows."""
+    return np.sqrt(np.einsum("...n,...n->...", vectors, vectors))

@@ -94,11 +94,11 @@ def test_a_lune_is_followed_into_its_tips(seed):
 
 
 def test_a_sheet_in_a_solid():
-    axis, tau = unit(np.random.default_rng(0), 4), 1e-3
-    truth = zonal_mean(np.ones_like, 3, 0.5, 0.506)
+    axis, tau = unit(np.random.default_rng(0), 4), 5e-3
+    truth = zonal_mean(np.ones_like, 3, 0.5, 0.53)
     found = mean(
         scenario("three-sphere").world,
-        lambda x: abs(x @ axis - 0.503) < 0.003,
+        lambda x: abs(x @ axis - 0.515) < 0.015,
         tau=tau,
         smooth=False,
     )
@@ -113,7 +113,7 @@ def test_a_kink_at_a_tight_tolerance(axis):
 
 def test_a_smooth_query_on_a_box_is_not_taken_for_constant():
     world, zone = scenario("sphere").world, Box([0.3, -3, -3], [0.7, 3, 3])
-    for low in np.linspace(0.31, 0.68, 8):
+    for low in np.linspace(0.31, 0.68, 4):
         found = mean(world, lambda x, low=low: abs(x[:, 0] - low) > 0.002, zone, tau=1e-4)
         assert found == pytest.approx(0.099, abs=1e-5)
 

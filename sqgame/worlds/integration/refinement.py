@@ -20,8 +20,8 @@ WORTH_HALVING = 0.2
 # A cell next to a feature is searched again at this share of the feature's rate, and is halved if
 # it is this many times as wide as the feature's halves.
 FRINGE_RATE, FRINGE_WIDTH = 0.25, 3.0
-# Following leaves the cells with more hits than their share. That is undone by summing them again,
-# unless it took less than this share of the points.
+# Following leaves the cells with more hits than their share. If no halving comes next they are
+# summed again, unless it took less than this share of the points.
 SLIGHT = 0.1
 
 
@@ -39,13 +39,15 @@ def region_mean(world: World, integrand: Integrand, share: Share, tau: float, se
     leaves = Leaves(summer, first, len(share.masses), tau / 10)
     follower = Follower(leaves, first, probes / mass)
     while True:
-        biased = follower.follow() > SLIGHT * meter.points and leaves.thin.any()
+        if follower.follow() > SLIGHT * meter.points and (leaves.totals()[1] <= allowed).all():
+            leaves.replace(leaves.thin, leaves.plan.take(leaves.thin))
+            follower.follow()
         totals, variances = leaves.totals()
-        if (variances <= allowed).all() and not biased:
+        if (variances <= allowed).all():
             return totals.ravel()
         if (found := _by_sampling(leaves, allowed)) is not None:
             return found.ravel()
-        _refine(leaves, follower, allowed, (variances > allowed).any(axis=1) | biased)
+        _refine(leaves, follower, allowed, (variances > allowed).any(axis=1))
 
 
 def _by_sampling(leaves: Leaves, allowed: Floats) -> Floats | None:
