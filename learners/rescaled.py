@@ -33,6 +33,9 @@ WIDEST = 5
 STRIDE = 0.6
 """In radii. Wide balls are visited only this far apart, and the net is filled in afterwards."""
 
+RADII_TRIED = 16
+"""From the narrowest radius to the widest that needs no longer stride. They are 4% apart."""
+
 FEEDBACK = 0.65
 MOST_FEEDBACK = 0.9
 """Balls are widened until a fit's worst noise, at their edge, is this share of its clip height.
@@ -95,9 +98,19 @@ class Rescaled(Walker):
 
 
 def fitting_radius(rules: Rules, feedback: float) -> float:
-    """The h at which the walk is stable: of order √(ε·reach), until τ ~ ε^(d/2) widens it."""
+    """An h at which the walk is stable: of order √(ε·reach), until τ ~ ε^(d/2) widens it.
+
+    Up to a step over `STRIDE`, a wider ball leaves the net as it is and may spare a fit. So of
+    those radii this is the narrowest that needs the fewest fits.
+    """
+    step = step_length(rules)
     stable = radius_holding(rules, _tolerance(rules) * _edge_factor(rules.d) / feedback)
-    return min(max(NARROWEST * step_length(rules), stable), WIDEST_BALL * rules.reach)
+    radii = step * np.geomspace(NARROWEST, 1 / STRIDE, RADII_TRIED)
+    return min(
+        radii[radii >= stable].tolist(),
+        key=lambda radius: len(clip_heights(rules, radius, step, feedback)),
+        default=min(stable, WIDEST_BALL * rules.reach),
+    )
 
 
 def clip_heights(rules: Rules, radius: float, stride: float, feedback: float) -> list[float]:

@@ -13,6 +13,9 @@ LONGEST_STEP = 0.35
 WIDEST_BALL = 0.9
 """In reaches. A ball narrower than the reach meets M in one piece."""
 
+NEGLIGIBLE = 0.005
+"""Noise below this share of h²/reach is lost in a ball's bias, even as a vector mean's sixfold."""
+
 
 def unit_ball_volume(d: int) -> float:
     """The paper's ω_d."""
@@ -37,6 +40,13 @@ def balanced_radius(rules: Rules) -> float:
 def step_length(rules: Rules) -> float:
     """The walk's Δ."""
     return min(STEP * math.sqrt(rules.eps * rules.reach), LONGEST_STEP * rules.reach)
+
+
+def finest_tolerance(rules: Rules) -> float:
+    """The τ below which a walk gains nothing: in a ball of one step, the bias h²/reach dwarfs the
+    noise h·τ/(f·h^d)."""
+    step = step_length(rules)
+    return NEGLIGIBLE * least_mass(rules, step) * step / rules.reach
 
 
 def projection_radius(rules: Rules) -> float:

@@ -1,12 +1,14 @@
 """What the three walking learners share: find a seed, grow a net, triangulate it."""
 
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 
 from sqgame.geometry import Floats
 from sqgame.protocol import Estimate, Learner, Routine, Rules
 
+from .precision import sparingly
 from .seeding import find_seed
 from .triangulation import triangulate
 from .walking import Net, counting_rounds
@@ -20,6 +22,9 @@ class Walker(Learner):
         """A net of M from a point near it, or None to resign."""
 
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
+        return sparingly(partial(self._reconstruct, rng=rng), rules)
+
+    def _reconstruct(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
         seed, searching = yield from counting_rounds(find_seed(rules))
         if seed is None:
             return None

@@ -151,7 +151,11 @@ def _weighted(shape: World, density: float) -> World:
 
 
 def _precision(world: World, reach: float, f_min: float, given: Settings) -> tuple[float, float]:
-    """τ and ε. Where one is missing, τ = 0.1·f_min·reach^d·(ε/reach)^((d+1)/2) supplies it."""
+    """τ and ε. Where one is missing, τ = 0.1·f_min·reach^d·(ε/reach)^((d+1)/2) supplies it.
+
+    That rate is for balls of radius about √(ε·reach). Past ε = reach/10 the reach stops them
+    from growing, so they bear no more τ, and the default grows no further.
+    """
     scale, power = 0.1 * f_min * reach**world.d, (world.d + 1) / 2
     coarse = world.d == 3 or (world.fit is not None and world.fit.kind == "mesh")
     default = reach / (10 if coarse else 30)
@@ -166,4 +170,5 @@ def _precision(world: World, reach: float, f_min: float, given: Settings) -> tup
             f"eps must be below the declared reach, {reach:g}, and {eps:g} is not."
             f" The default is {default:.3g}."
         )
-    return float(given.tau or max(scale * (eps / reach) ** power, MIN_TAU)), float(eps)
+    tau = given.tau or max(scale * min(eps / reach, 1 / 10) ** power, MIN_TAU)
+    return float(tau), float(eps)

@@ -22,8 +22,14 @@ from .shapes import blob
 MOST_VERTICES = {1: 400, 2: 2000, 3: 4000}
 """By d. A search needs many matches, so ε is raised until a walk is about this short."""
 
-COARSEST = 8
-"""ε is at most the reach over this. The paper's theorems are about ε well below the reach."""
+COARSEST = 1.02
+"""The least reach over ε. It stays above 1 when the size and the reach are rounded."""
+
+FINENESSES = (10, 8, 15, 30, 100, 300, 4, 2, COARSEST)
+"""The declared reach over ε, simplest first."""
+
+SPARSEST = 8
+"""The reach caps a walk's step, so a lower fineness leaves it as many vertices."""
 
 MOST_TAU = 2
 """In default τs: a fifth of what the paper's learner bears."""
@@ -50,7 +56,7 @@ Game = dict[str, Any]
 def games(
     d: Any = None, ambient: Any = None, model: Any = None, tau: Any = None, eps: Any = None
 ) -> st.SearchStrategy[Game]:
-    """Games that the paper says can be won: τ is at most twice the default for their ε.
+    """Games that can be won: ε is up to the reach, and τ at most twice the default for it.
 
     Each limit is one value or a collection to choose from. By default d is 1 or 2, n is up to 16,
     and both models occur. Where both `tau` and `eps` are given they are used as they are.
@@ -136,14 +142,14 @@ def _games(draw: st.DrawFn, limits: Limits) -> Game:
         reject()  # The ripples made the shape cross itself.
     share, fineness = draw(_coarse_enough(world))
     if limits.eps:
-        game["eps"] = draw(st.sampled_from(limits.eps))
-        size = float(f"{game['eps'] * fineness / (share * world.reach):.3g}")
+        eps = draw(st.sampled_from(limits.eps))
+        size = float(f"{eps * fineness / (share * world.reach):.3g}")
     else:
         size = draw(st.sampled_from([1, 1, 1, 0.01, 100]))
     game["shape"] = _spelt(keywords | {"size": size})
     # A reach is rounded, so it does not scale exactly with the size.
     game["reach"] = _rounded_down(share * _scenario(game).world.reach)
-    game.setdefault("eps", _rounded_down(game["reach"] / fineness))
+    game["eps"] = eps if limits.eps else _rounded_down(game["reach"] / fineness)
     return game | draw(_tolerance(game, limits)) | {"seed": draw(st.integers(0, 999))}
 
 
@@ -164,13 +170,14 @@ def _shape_keywords(draw: st.DrawFn, d: int, n: int) -> dict[str, Any]:
     }
 
 
-def _coarse_enough(world: World) -> st.SearchStrategy[tuple[float, int]]:
+def _coarse_enough(world: World) -> st.SearchStrategy[tuple[float, float]]:
     """The declared share of the true reach, and the declared reach over ε."""
 
-    def vertices(share: float, fineness: int) -> float:
-        return 0.8 * world.volume / (share * world.reach) ** world.d * fineness ** (world.d / 2)
+    def vertices(share: float, fineness: float) -> float:
+        cubes = world.volume / (share * world.reach) ** world.d
+        return 0.8 * cubes * max(fineness, SPARSEST) ** (world.d / 2)
 
-    pairs = [(s, f) for f in (10, COARSEST, 15, 30, 100, 300) for s in (0.5, 0.75, 1)]
+    pairs = [(s, f) for f in FINENESSES for s in (0.5, 0.75, 1)]
     affordable = [pair for pair in pairs if vertices(*pair) <= MOST_VERTICES[world.d]]
     return st.sampled_from(affordable) if affordable else st.nothing()
 
@@ -185,8 +192,9 @@ def _tolerance(draw: st.DrawFn, game: Game, limits: Limits) -> Game:
     if limits.eps or tau <= MOST_TAU * default.tau:
         return {"tau": tau}
     eps = default.eps * (tau / default.tau) ** (2 / (default.d + 1))
-    assume(eps <= default.reach / COARSEST)
-    return {"tau": tau, "eps": _rounded_down(eps)}
+    raised = {"tau": tau, "eps": _rounded_down(min(eps, default.reach / COARSEST))}
+    assume(winnable(game | raised))
+    return raised
 
 
 def _spelt(keywords: dict[str, Any]) -> str:

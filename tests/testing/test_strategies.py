@@ -27,10 +27,17 @@ def test_a_drawn_worlds_reach_agrees_with_federers_formula(world):
 
 @settings(max_examples=10)
 @given(testing.rules(d=1, ambient=range(4, 7), model="bounding-ball", eps=0.03))
-def test_limits_hold_and_the_game_is_one_that_the_paper_wins(rules):
+def test_limits_hold_and_the_game_is_one_that_can_be_won(rules):
     assert (rules.d, rules.start, rules.eps) == (1, None, 0.03) and 4 <= rules.n < 7
-    assert rules.eps < rules.reach / 7.9
-    assert rules.tau <= 0.2001 * rules.f_min * rules.eps
+    assert rules.tau <= 0.2001 * rules.f_min * min(rules.eps, rules.reach / 10)
+
+
+def test_eps_is_drawn_from_far_below_the_reach_to_just_below_it(monkeypatch):
+    monkeypatch.setattr(strategies, "_shape_keywords", lambda d, n: st.just({"d": 1}))
+    drawn = []
+    try_examples(testing.games(d=1, ambient=2), drawn.append, 60, 0)
+    shares = [game["eps"] / game["reach"] for game in drawn]
+    assert min(shares) <= 0.01 and 0.95 < max(shares) < 1
 
 
 @settings(max_examples=8)
