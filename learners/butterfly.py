@@ -1,7 +1,7 @@
 """The fast Walsh–Hadamard transform that Kashin frames and Pauli measurements share."""
 
+from sqgame.compiling import compiled
 from sqgame.geometry import Floats
-from sqgame.geometry.compiling import compiled
 
 
 @compiled

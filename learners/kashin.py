@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from sqgame.compiling import compiled
 from sqgame.geometry import Floats
-from sqgame.geometry.compiling import compiled
 
 from .butterfly import butterflies, butterflies_transposed
 

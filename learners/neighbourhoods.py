@@ -4,8 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.axes import principal_axes
-from sqgame.geometry.frames import orthonormal
+from sqgame.geometry.linear import orthonormal, principal_axes
 
 # A k-d tree is quick up to about this many coordinates. Further ones are sketched in as many.
 _TREE_AXES = 10

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import sparse
 
+from sqgame.compiling import compiled
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.compiling import compiled
 
 from .butterfly import butterflies, butterflies_transposed
 

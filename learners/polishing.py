@@ -6,8 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.axes import principal_axes
-from sqgame.geometry.frames import orthonormal
+from sqgame.geometry.linear import orthonormal, principal_axes
 from sqgame.protocol import Routine, Rules
 
 from .scales import unit_ball_volume

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sqgame.compiling import compiled
 from sqgame.geometry import Ball, Bools, Floats
-from sqgame.geometry.compiling import compiled
 from sqgame.protocol import Query, Routine, Rules
 
 from .means import Code, code_for

@@ -6,8 +6,8 @@ point's star is a bit mask over its K neighbours. `stars` is (V, room), each row
 
 import numpy as np
 
+from sqgame.compiling import compiled
 from sqgame.geometry import Bools, Floats, Ints
-from sqgame.geometry.compiling import compiled
 
 
 @compiled(fastmath=True)

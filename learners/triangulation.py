@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqgame.geometry import Bools, Floats, Ints
-from sqgame.geometry.faces import distinct_rows
+from sqgame.geometry.complexes import distinct_rows
 from sqgame.protocol import Estimate, Rules
 
 from .neighbourhoods import nearest_neighbours, refit_tangents

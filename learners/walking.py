@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from sqgame.geometry import Bools, Floats, Ints
+from sqgame.geometry.spacing import SpacedPoints
 from sqgame.protocol import Routine, Rules, together
 
 from .scales import least_mass, step_length
-from .spacing import SpacedPoints
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from sqgame.geometry import Floats
-from sqgame.worlds.polynomials import grid
+from sqgame.geometry.linear import unit
+from sqgame.geometry.polynomials import grid
 
-from .facets import unit
 from .level_reach import STENCIL, ZOOMS, sites_around
 from .level_set import LevelSet, Sites
 

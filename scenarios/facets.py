@@ -1,35 +1,19 @@
 """A mesh's surface as an evenly spread cloud of points with normals and areas."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.faces import distinct_rows
+from sqgame.geometry.complexes import distinct_rows
+from sqgame.geometry.linear import unit
 
+from .level_set import GRID_SHIFT, Cloud
 from .meshes import Mesh
 
 # A face tilted further than this from a vertex's normal makes that vertex part of a crease.
 # A cube's faces are at 55° and those of a sphere of 80 triangles at 19°.
 CREASE_TILT = np.radians(35)
-# Keeps the borders of grid cells off the round numbers and mirror planes of a designed shape.
-GRID_SHIFT = np.sqrt([2.0, 3.0, 5.0]) % 1
 # Rows of pieces that are cut at once, which bounds memory.
 BATCH = 1 << 15
-
-
-class Cloud(NamedTuple):
-    """m small pieces of a surface."""
-
-    points: Floats  # (m, 3)
-    normals: Floats  # (m, 3)
-    areas: Floats  # (m,)
-
-
-def unit(vectors: Floats) -> Floats:
-    """The vectors along the last axis at length 1. Zero stays zero."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    return vectors / np.maximum(lengths, np.finfo(float).tiny)
 
 
 def _sums(groups: Ints, vectors: Floats) -> Floats:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sqgame.geometry import Floats
+from sqgame.geometry.linear import unit
 
 from . import level_kernels
-from .facets import GRID_SHIFT, Cloud, unit
 
 # The width, in grid steps, of the Gaussian that blends the pieces' planes. A narrower one lets
 # the grid show through as ripples.
@@ -20,6 +20,18 @@ CORRECTIONS = 4
 # In grid steps: the step of a difference quotient, and a move so short that a foot has arrived.
 DIFFERENCE_STEP = 1e-5
 ARRIVED = 1e-7
+# Keeps the borders of grid cells off the round numbers and mirror planes of a designed shape.
+GRID_SHIFT = np.sqrt([2.0, 3.0, 5.0]) % 1
+
+
+class Cloud(NamedTuple):
+    """m small pieces of a surface."""
+
+    points: Floats  # (m, 3)
+    normals: Floats  # (m, 3)
+    areas: Floats  # (m,)
+
+
 FOOT_STEPS = 40
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
+from sqgame.geometry.polynomials import grid
 from sqgame.worlds.measures import significant
-from sqgame.worlds.polynomials import grid
 from sqgame.worlds.world import DerivativeBounds, Feet, PatchPoints, World
 
 from .extents import level_diameter

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.faces import distinct_rows
+from sqgame.geometry.complexes import distinct_rows
 
 from .topology import components, rim_vertices
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.thinning import spaced_indices
+from sqgame.geometry.linear import unit
+from sqgame.geometry.spacing import spaced_indices
 
-from .facets import unit
 from .level_reach import sites_around
 from .level_set import LevelSet, Sites, joined
 

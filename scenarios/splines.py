@@ -9,8 +9,8 @@ from scipy.sparse.linalg import spsolve
 
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
+from sqgame.geometry.polynomials import nodes
 from sqgame.worlds.piecewise import Piecewise
-from sqgame.worlds.polynomials import nodes
 from sqgame.worlds.soundness import near
 from sqgame.worlds.world import Fit, World
 

@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
-from sqgame.geometry.faces import distinct_rows
+from sqgame.geometry.complexes import distinct_rows
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:

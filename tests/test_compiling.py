@@ -13,7 +13,7 @@ import pytest
 from numba.core.dispatcher import Dispatcher
 
 import sqgame
-from sqgame.geometry import compiling
+from sqgame import compiling
 
 ROOT = Path(__file__).resolve().parents[1]
 HEAD = "import numpy as np\nfrom sqgame.geometry.compiling import compiled\n"

@@ -11,8 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..geometry import Bools, Floats, Ints
-from ..geometry.complexes import has_odd_cycle
-from ..geometry.faces import boundary, by_dimension, distinct_rows
+from ..geometry.complexes import boundary, by_dimension, distinct_rows, has_odd_cycle
 from ..worlds.world import World
 from .outward import Outward
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import Floats, Ints
-from ..geometry.faces import by_dimension
+from ..geometry.complexes import by_dimension
 from ..worlds.world import World
 from .covering import find_holes
 from .inward import Inward

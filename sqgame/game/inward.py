@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import Floats, Ints
-from ..geometry.axes import principal_axes
+from ..geometry.linear import principal_axes
 from ..geometry.simplex_tree import SimplexTree
 from ..worlds.world import World
 from .cells import CellStack, Enclosures

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compiling import compiled
 from ..geometry import Floats, Ints
-from ..geometry.compiling import compiled
 from ..worlds.world import World
 from .cells import clearance
 from .tally import Tally

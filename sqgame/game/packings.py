@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats
-from ..geometry.thinning import spaced_indices
+from ..geometry.spacing import spaced_indices
 from ..protocol import Rules
 from ..worlds.bump_map import spanning_axes
 from ..worlds.world import World

@@ -7,8 +7,8 @@ manifold it leaves only a few for true elimination.
 
 import numpy as np
 
+from ..compiling import compiled
 from .arrays import Bools, Ints
-from .compiling import compiled
 
 # Terms added in true elimination before giving up: a few seconds. Random complexes reach it.
 WORK_LIMIT = 50_000_000

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..compiling import compiled
 from .arrays import Floats, Ints
-from .compiling import compiled
 
 # A face is flat when an edge's part across the earlier edges is below 1e-7 of it: rounding error.
 _FLAT = 1e-14

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compiling import compiled
 from .arrays import Floats, Ints
-from .compiling import compiled
 from .simplex_distance import distance_to_simplex, workspace
 
 # The most simplices in a leaf.

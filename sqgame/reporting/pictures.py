@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from ..game.result import Result
 from ..geometry import Floats
-from ..running.threads import one_thread
+from ..threads import one_thread
 from . import text
 from .painting import faces_of, paint, paint_dots
 from .scenes import SHOWN_NOTES, Drawn, Scene, Shown, scale_labels, scale_top, scene_of

@@ -10,9 +10,9 @@ from ..game import floors
 from ..game.floors import Bumps, Translations
 from ..game.result import FORMAT_VERSION
 from ..protocol import Rules
+from ..threads import one_thread
 from .scenario import describe
 from .settings import settings_from
-from .threads import one_thread
 
 
 @dataclass(frozen=True)

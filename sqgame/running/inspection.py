@@ -8,19 +8,19 @@ import numpy as np
 
 from sqgame.learners import triangulate
 from sqgame.learners.scales import step_length
-from sqgame.learners.spacing import SpacedPoints
 
 from ..game.match import RoundPlayed
 from ..game.result import Result
 from ..game.verdict import listed
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
+from ..geometry.spacing import SpacedPoints
+from ..threads import one_thread
 from ..worlds.measures import cover, patch_sides
 from ..worlds.world import Fit
 from .playing import match_from, new_game
 from .scenario import Scenario, describe, size_refusal
 from .settings import settings_from
-from .threads import one_thread
 
 NET_SPACING = 0.2
 """In true reaches: fine enough for a triangulation to have the topology of M."""

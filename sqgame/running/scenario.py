@@ -11,13 +11,13 @@ from ..errors import BadInput
 from ..game.floors import eps_floor, query_floor
 from ..game.model import default_lipschitz
 from ..protocol import Rules
+from ..threads import one_thread
 from ..worlds.density import with_density
 from ..worlds.placement import Placed, place
 from ..worlds.world import MAX_AMBIENT, World
 from .registry import registered
 from .settings import MIN_TAU, Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
-from .threads import one_thread
 
 MAX_VERTICES = 500_000
 """A match expected to need more is refused: it would take many minutes and gigabytes."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
-from ..geometry.axes import principal_axes
+from ..geometry.linear import principal_axes
 from .world import World
 
 SLOPE = 1.718

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..geometry import Floats
+from ..geometry.polynomials import grid
+from ..geometry.quadrature import lobatto
 from .bump_map import BumpMap
 from .integration.cells import Cells, whole_patches
-from .integration.rules import lobatto
-from .polynomials import grid
 from .world import World
 
 FLOATS_AT_ONCE = 1 << 20

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import BadInput
-from ..geometry import Floats
-from . import polynomials
+from ..geometry import Floats, polynomials
 from .world import MAX_AMBIENT
 
 Map: TypeAlias = Callable[[Floats], ArrayLike]

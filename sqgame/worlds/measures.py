@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..geometry import Floats, Ints
-from .polynomials import grid
+from ..geometry.polynomials import grid
 from .world import PatchPoints
 
 # Numbers in one batch of Jacobians, which bounds the memory of a pass over all patches.

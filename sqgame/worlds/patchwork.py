@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry import Bools, Floats, Ints
-from . import kernels, polynomials
+from ..geometry import Bools, Floats, Ints, polynomials
+from . import kernels
 from .measures import Spots
 from .world import PatchPoints
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from ..geometry import Floats, Ints
-from ..geometry.frames import orthonormal
+from ..geometry.linear import orthonormal
 from .measures import (
     Spots,
     cover,

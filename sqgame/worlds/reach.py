@@ -11,7 +11,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints
-from ..geometry.frames import orthonormal
+from ..geometry.linear import orthonormal
+from ..geometry.polynomials import grid
 from .measures import (
     BATCH,
     Spots,
@@ -24,7 +25,6 @@ from .measures import (
     significant,
     survey,
 )
-from .polynomials import grid
 
 # Samples in which the highest curvature is first sought.
 CURVATURE_SAMPLES = 2048

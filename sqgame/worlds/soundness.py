@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..errors import BadInput
 from ..geometry import Bools, Floats
-from ..geometry.frames import orthonormal
+from ..geometry.linear import orthonormal
 from .measures import Spots, highest, survey
 from .patchwork import NO_DOORS, Patchwork, Seams
 from .reach import Reach

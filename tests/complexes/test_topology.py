@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sqgame.geometry import elimination
-from sqgame.geometry.complexes import betti, has_odd_cycle, is_closed
-from sqgame.geometry.faces import by_dimension, distinct_rows
+from sqgame.geometry.complexes import betti, by_dimension, distinct_rows, has_odd_cycle, is_closed
 
 PROJECTIVE_PLANE = np.array(
     [[i, (i + 1) % 5, 5] for i in range(5)] + [[i, (i + 1) % 5, (i + 3) % 5] for i in range(5)]

@@ -7,9 +7,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
 
 from sqgame import Query
+from sqgame.geometry.spacing import SpacedPoints
 from sqgame.learners import walk
 from sqgame.learners.scales import least_mass
-from sqgame.learners.spacing import SpacedPoints
 from sqgame.learners.walking import SEPARATION, skip_distance
 
 seeds = st.integers(0, 10**6)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
-from ...geometry.axes import principal_axes
+from ...geometry.linear import principal_axes
 from ..world import World
 from .cells import Cells, joined, resolving, tiling
 from .features import features_of

@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeAlias, cast
 import numpy as np
 
 from ...geometry import Ball, Floats
+from ...geometry.quadrature import BallRule
 from ..world import World
 from .discs import Discs, Nodes, lay_rule
 from .integrand import CHUNK, HELD, Group, Integrand, Meter
 from .ladder import Ladder, Rung
-from .rules import BallRule
 
 # Values are judged this many at a time, which fit the processor's cache.
 GATHERED = 40_000

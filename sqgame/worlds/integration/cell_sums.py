@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
+from ...geometry.quadrature import line_rules
 from ..world import World
 from . import fits
 from .cells import Cells, joined, spread_out
 from .integrand import CHUNK, HELD, Meter, WorkLimit
 from .pieces import Pieces
-from .rules import line_rules
 
 # Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.
 FEWEST_STRATA = {1: 6, 2: 3, 3: 2}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Floats, Ints
-from ...geometry.compiling import compiled
 from .lines import inner, variable
 from .screening import CUT, INSIDE, OUTSIDE, halve, longest, narrowed, side_of, whole_frame
 from .slices import (

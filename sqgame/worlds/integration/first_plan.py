@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...geometry import Floats, Ints
-from ..polynomials import grid
+from ...geometry.polynomials import grid
 from ..world import World
 from .cell_sums import Plan
 from .pieces import Pieces

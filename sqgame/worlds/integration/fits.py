@@ -7,9 +7,9 @@ Values are weighted by the probability per unit of the cell's cube, so their mea
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Floats, Ints
-from ...geometry.compiling import compiled
-from .rules import LAST_TERMS, SCALES, SHARES, TICKS
+from ...geometry.quadrature import LAST_TERMS, SCALES, SHARES, TICKS
 
 # A cell's figures: its mass, its largest value, its largest residual, the sums of its residuals'
 # squares and fourth powers, and from there on the size of each axis's last terms.

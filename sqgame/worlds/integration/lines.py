@@ -13,8 +13,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Floats
-from ...geometry.compiling import compiled
 
 MOST_CROSSINGS = 8
 # A crossing is found to this share of the slack, so that near a corner its face is not in doubt,

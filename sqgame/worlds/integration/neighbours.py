@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
-from ..polynomials import grid
+from ...geometry.polynomials import grid
 from ..world import World
 from .atlas import atlas_of
 from .cells import Cells

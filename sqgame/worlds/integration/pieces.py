@@ -7,15 +7,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Ball, Floats, Ints, Partition, Region
-from ...geometry.compiling import compiled
+from ...geometry.quadrature import lobatto
 from ..world import World
 from .atlas import atlas_of
 from .cells import Cells
 from .cutting import AXES, COARSE, CUT_NUMBER, FRAME, cut_cells
 from .integrand import CHUNK, POINT_LIMIT, WorkLimit, cell_count, region_key
 from .knives import BoxKnife, Cuts, Knife, knife_for
-from .rules import lobatto
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS
 from .surrogates import Surrogates, fit_surrogates

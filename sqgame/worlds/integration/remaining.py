@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 
 from ...geometry import Ball, Box, Floats
+from ...geometry.polynomials import grid
 from ...protocol import CONTINUOUS
-from ..polynomials import grid
 from ..world import World
 from .integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count
 from .pieces import Pieces, certainly_missing, share_of

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
-from ...geometry.compiling import compiled
-from ..polynomials import grid
+from ...geometry.polynomials import grid
 from .cell_sums import Summer
 from .cells import Cells, joined
 

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
-from ...geometry.compiling import compiled
 from .lines import inner, signed_distance, variable
 
 OUTSIDE, CUT, INSIDE = 0, 1, 2

@@ -7,9 +7,8 @@ from functools import cache
 import numpy as np
 
 from ...geometry import Floats
-from ..polynomials import grid
-from .integrand import DEVIATIONS
-from .rules import (
+from ...geometry.polynomials import grid
+from ...geometry.quadrature import (
     ERROR_PER_MISFIT,
     HIGHEST_EDGE,
     BallRule,
@@ -18,6 +17,7 @@ from .rules import (
     polynomials,
     sphere_rule,
 )
+from .integrand import DEVIATIONS
 
 POINTS_PER_STRATUM = 4
 

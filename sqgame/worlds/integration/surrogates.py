@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ...geometry import Bools, Floats, Ints
-from ..polynomials import grid
+from ...geometry.polynomials import grid
 from ..world import World
 from .cells import Cells
 

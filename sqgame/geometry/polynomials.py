@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ..geometry import Bools, Floats, Ints
+from . import Bools, Floats, Ints
 
 
 def nodes(order: int) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import special
 
-from ...geometry import Floats
+from . import Floats
 
 BALL_VOLUME = {1: 2.0, 2: np.pi, 3: 4 * np.pi / 3}
 # A ball rule's error on a kink or a jump stays below this multiple of the misfit.

@@ -1,10 +1,22 @@
-"""A growing set of points that can refuse those too near to it, in constant time for each."""
+"""Keeping points apart: thinning a set, and growing one that refuses those too near."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from sqgame.geometry import Bools, Floats, Ints
-from sqgame.geometry.axes import principal_axes
-from sqgame.geometry.compiling import compiled
+from ..compiling import compiled
+from . import Bools, Floats, Ints
+from .linear import principal_axes
+
+
+def spaced_indices(tree: KDTree, gap: float) -> list[int]:
+    """Each of the tree's points, in the order given, that is over `gap` from those kept before."""
+    free, kept = np.ones(tree.n, dtype=bool), []
+    for index, point in enumerate(tree.data):
+        if free[index]:
+            kept.append(index)
+            free[tree.query_ball_point(point, gap)] = False
+    return kept
+
 
 AXES = 3
 """The grid spans this many principal axes. A projection only shortens, so it hides no neighbour."""

@@ -1,0 +1,32 @@
+"""Linear algebra on batches: principal axes, orthonormal frames and unit vectors."""
+
+import numpy as np
+
+from .arrays import Floats
+
+# Points enough to find a smooth shape's main directions, whatever the size of the cloud.
+_SAMPLE = 2000
+
+
+def principal_axes(points: Floats) -> Floats:
+    """Orthonormal rows (n, n) for (m, n) points, from the widest direction to the narrowest."""
+    sample = points[:: 1 + len(points) // _SAMPLE]
+    sample = sample - sample.mean(axis=0)
+    return np.linalg.eigh(sample.T @ sample)[1].T[::-1].copy()
+
+
+def orthonormal(frames: Floats) -> Floats:
+    """Gram–Schmidt on the rows of (m, d, n) frames. A dependent row may become zero."""
+    rows = np.array(frames)
+    for i in range(rows.shape[1]):
+        row = rows[:, i]
+        for j in range(i):
+            row -= np.einsum("mn,mn->m", row, rows[:, j])[:, None] * rows[:, j]
+        row /= np.sqrt(np.einsum("mn,mn->m", row, row) + np.finfo(float).tiny)[:, None]
+    return rows
+
+
+def unit(vectors: Floats) -> Floats:
+    """The vectors along the last axis at length 1. Zero stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.maximum(lengths, np.finfo(float).tiny)
