@@ -4,7 +4,7 @@ import numpy as np
 
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats
-from sqgame.worlds.formula import Formula
+from sqgame.worlds.polynomial.formula import Formula
 
 
 def circle(ambient: int = 3) -> Formula:

@@ -5,8 +5,8 @@ import numpy as np
 from sqgame.geometry import Floats, Ints
 from sqgame.geometry.complexes import distinct_rows
 from sqgame.geometry.linear import unit
+from sqgame.worlds.level_set.surface import GRID_SHIFT, Cloud
 
-from .level_set import GRID_SHIFT, Cloud
 from .meshes import Mesh
 
 # A face tilted further than this from a vertex's normal makes that vertex part of a crease.

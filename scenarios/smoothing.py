@@ -8,15 +8,15 @@ import numpy as np
 
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
+from sqgame.worlds.level_set.diameter import far_pair
+from sqgame.worlds.level_set.reach import level_reach
+from sqgame.worlds.level_set.surface import LevelSet, Sites, blend
+from sqgame.worlds.level_set.world import MeshWorld
 from sqgame.worlds.measures import significant
-from sqgame.worlds.soundness import near
+from sqgame.worlds.polynomial.checks import near
 from sqgame.worlds.world import Fit, World
 
-from .extents import far_pair
 from .facets import Facets, unit
-from .level_reach import level_reach
-from .level_set import LevelSet, Sites, blend
-from .mesh_world import MeshWorld
 from .meshes import Mesh
 from .remeshing import remesh
 from .topology import betti_numbers, oriented_surface

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqgame.geometry import Floats, Ints
-from sqgame.worlds.formula import Formula
+from sqgame.worlds.polynomial.formula import Formula
 
 # Lemma H.2's widgets at reach 1: the grid's step, the tube's radius, and that of a bend's axis.
 STEP, TUBE, BEND = 12, 2, 3

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sqgame.geometry import Floats
-from sqgame.worlds.formula import Formula
+from sqgame.worlds.polynomial.formula import Formula
 
 
 def three_sphere() -> Formula:

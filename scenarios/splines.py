@@ -10,8 +10,8 @@ from scipy.sparse.linalg import spsolve
 from sqgame.errors import BadInput
 from sqgame.geometry import Floats, Ints
 from sqgame.geometry.polynomials import nodes
-from sqgame.worlds.piecewise import Piecewise
-from sqgame.worlds.soundness import near
+from sqgame.worlds.polynomial.checks import near
+from sqgame.worlds.polynomial.piecewise import Piecewise
 from sqgame.worlds.world import Fit, World
 
 # A spline that strays further from the points, in diameters, is kept only if no other is legal.

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .tournaments.frontiers import frontier as frontier
     from .tournaments.publishing import report as report
     from .tournaments.runs import tournament as tournament
-    from .worlds.formula import Formula as Formula
+    from .worlds.polynomial.formula import Formula as Formula
     from .worlds.world import World as World
 
 # Python started in a clone imports this folder, and the plug-ins are in the installed one.
@@ -45,7 +45,7 @@ _HOMES = {
     "Ball": "geometry",
     "Box": "geometry",
     "Estimate": "protocol",
-    "Formula": "worlds.formula",
+    "Formula": "worlds.polynomial.formula",
     "Grid": "geometry",
     "Learner": "protocol",
     "Query": "protocol",

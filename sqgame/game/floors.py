@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ..protocol import Rules
-from ..worlds.bump_map import SLOPE, bumped_regularity
+from ..worlds.bumps import SLOPE, bumped_regularity
 from ..worlds.world import World
 from .adversary import LEEWAY
 from .comparison import largest_mass

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..protocol import Rules
-from ..worlds.bump_map import Regularity
-from ..worlds.integration.cells import whole_patches
+from ..worlds.bumps import Regularity
+from ..worlds.cells import whole_patches
 from ..worlds.world import World
 
 SLACK = 1e-9

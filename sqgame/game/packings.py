@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from ..geometry import Floats
 from ..geometry.spacing import spaced_indices
 from ..protocol import Rules
-from ..worlds.bump_map import spanning_axes
+from ..worlds.bumps import spanning_axes
 from ..worlds.world import World
 from .comparison import largest_mass, packing_number
 

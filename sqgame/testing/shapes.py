@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import unknown_name
 from ..geometry import Floats
-from ..worlds.formula import Formula
+from ..worlds.polynomial.formula import Formula
 
 Ripple = tuple[int, float, int, int]
 """The axis that moves, the curvature added, a frequency, and a number for direction and phase."""

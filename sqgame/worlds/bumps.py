@@ -1,15 +1,263 @@
-"""A world pushed through disjoint bumps: the hypotheses of the lower bounds."""
+"""A world pushed through disjoint bumps: the hypotheses of the lower bounds.
+
+The map is Φ(x) = x + Σ (1 − |x − p_i|²/δ²)₊³ · v_i. It stands in for the paper's Lemma H.1, whose
+bump is smoother and far more curved.
+"""
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..geometry import Ball, Floats, Ints
-from .bump_graph import bumped_graph, is_gentle
-from .bump_map import CURVATURE, SLOPE, BumpMap, bumped_regularity, dot
-from .bump_volume import added_volume
-from .world import DerivativeBounds, Feet, PatchPoints, World
+from ..geometry.linear import principal_axes
+from ..geometry.polynomials import grid
+from ..geometry.quadrature import lobatto
+from .cells import Cells, whole_patches
+from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
+
+SLOPE = 1.718
+"""The steepest slope of (1 − |x|²)³, which is 96/(25√5), rounded up."""
+
+CURVATURE = 6.0
+"""The largest second derivative of (1 − |x|²)³, reached at its top."""
+
+INVERSE_STEPS = 60
+"""Newton inverts Φ in three or four steps. This bounds the loop when a slope is close to 1."""
+
+
+class Regularity(NamedTuple):
+    """What the model asks about a world, under the names that `World` uses."""
+
+    reach: float
+    density_range: tuple[float, float]
+    density_lipschitz: float
+
+
+def bumped_regularity(base: World, height: float, width: float) -> Regularity:
+    """Bounds that hold for any disjoint bumps of this width and at most this height.
+
+    The reach is Federer's bound, as in Proposition H.1. Φ − id has rank one and norm at most
+    `slope`, so volume on M is stretched by a factor J within 1 ± slope, which must be positive.
+    Along M, J changes at a rate of at most `bend + slope/reach`, and an arc is at most π/2 times
+    its chord.
+    """
+    slope = SLOPE * height / width
+    bend = CURVATURE * height / width**2
+    lowest, highest = base.density_range
+    stretch_lipschitz = math.pi / 2 * (bend + slope / base.reach)
+    return Regularity(
+        (1 - slope) ** 2 / ((1 + slope) / base.reach + bend),
+        (lowest / (1 + slope), highest / (1 - slope)),
+        (base.density_lipschitz + highest * stretch_lipschitz / (1 - slope)) / (1 - slope) ** 2,
+    )
+
+
+def spanning_axes(points: Floats) -> Floats:
+    """(n, k) orthonormal columns that span the differences of (m, n) points, with k ≥ 1.
+
+    A k-d tree is quick in these coordinates, however the points were turned in R^n.
+    """
+    axes = principal_axes(points).T
+    spreads = np.ptp(points @ axes, axis=0)
+    return axes[:, (spreads > 1e-9 * spreads.max()) | (np.arange(len(axes)) == 0)]
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """The inner products of matching rows of two (m, n) arrays."""
+    return np.einsum("mn,mn->m", a, b)
+
+
+class BumpMap:
+    """Φ for (b, n) centres and vectors. It maps each ball B(p_i, width) onto itself."""
+
+    def __init__(self, centres: Floats, vectors: Floats, width: float) -> None:
+        self.centres, self.vectors, self.width = centres, vectors, width
+        self._axes = spanning_axes(centres)
+        self._tree = KDTree(centres @ self._axes)
+
+    def closest_pair(self) -> float:
+        """The least distance between two centres."""
+        return float(self._tree.query(self._tree.data, k=2)[0][:, 1].min())
+
+    def centres_near(self, points: Floats, k: int) -> Floats:
+        """The (k, m, n) nearest centres to (m, n) points, or fewer if there are not k."""
+        ranks = 1 + np.arange(min(k, len(self.centres)))
+        return self.centres[self._tree.query(points @ self._axes, k=ranks)[1].T]
+
+    def touched(self, points: Floats, margin: Floats | float = 0.0) -> tuple[Ints, Ints]:
+        """Which of (m, n) points are within `margin` of a bump's ball, and the bump of each."""
+        limit = np.broadcast_to(self.width + margin, len(points))
+        # What the axes leave out is the same for every centre, so the tree finds the nearest.
+        gaps, bumps = self._tree.query(
+            points @ self._axes, distance_upper_bound=limit.max(initial=0.0)
+        )
+        rows = np.flatnonzero(gaps < limit)
+        apart = points[rows] - self.centres[bumps[rows]]
+        rows = rows[dot(apart, apart) < limit[rows] ** 2]
+        return rows, bumps[rows]
+
+    def profile(self, points: Floats, bumps: Ints) -> tuple[Floats, Floats]:
+        """The (m,) share of its bump's vector that moves each point, and its (m, n) gradient."""
+        scaled = (points - self.centres[bumps]) / self.width
+        depth = np.maximum(1 - dot(scaled, scaled), 0)
+        square = depth * depth
+        return square * depth, (-6 / self.width * square)[:, None] * scaled
+
+    def __call__(self, points: Floats) -> Floats:
+        """Φ at (m, n) points."""
+        rows, bumps = self.touched(points)
+        moved = points.copy()
+        moved[rows] += self.profile(points[rows], bumps)[0][:, None] * self.vectors[bumps]
+        return moved
+
+    def push(self, points: Floats, frames: Floats) -> tuple[Floats, Floats]:
+        """Φ at (m, n) points, and its derivative applied to each row of (m, d, n) frames."""
+        rows, bumps = self.touched(points)
+        if not len(rows):
+            return points, frames
+        share, gradient = self.profile(points[rows], bumps)
+        vectors = self.vectors[bumps]
+        points, frames = points.copy(), frames.copy()
+        points[rows] += share[:, None] * vectors
+        frames[rows] += (
+            np.einsum("mdn,mn->md", frames[rows], gradient)[..., None] * vectors[:, None]
+        )
+        return points, frames
+
+    def inverse(self, points: Floats) -> Floats:
+        """The (m, n) points that Φ sends to these."""
+        rows, bumps = self.touched(points)
+        targets, vectors = points[rows], self.vectors[bumps]
+        share = np.zeros(len(rows))
+        for _ in range(INVERSE_STEPS):
+            found, gradient = self.profile(targets - share[:, None] * vectors, bumps)
+            step = (found - share) / (1 + dot(gradient, vectors))
+            share += step
+            if np.abs(step).max(initial=0.0) < 1e-8:  # the next step would be its square
+                break
+        sources = points.copy()
+        sources[rows] -= share[:, None] * vectors
+        return sources
+
+
+NUDGE = 1e-5
+"""In reaches. A central difference over this length has ten digits."""
+
+MOST_CLIMBS = 12
+"""Two are usual."""
+
+
+def is_gentle(base: World, height: float, width: float, offsets: Floats) -> bool:
+    """Whether the base is still a graph wherever such bumps may drift the (b, m, d) offsets.
+
+    The slope counts twice, which leaves Newton's method a contraction too.
+    """
+    longest = np.sqrt(np.einsum("bmd,bmd->bm", offsets, offsets).max(initial=0))
+    return bool((longest + height) / base.reach + 2 * SLOPE * height / width < 1)
+
+
+def bumped_graph(base: World, bumps: BumpMap, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+    """As `World.graph`, for the image of `base` under `bumps` that are gentle.
+
+    A point that has risen by a share s of its bump's vector has drifted by s times that vector's
+    shadow on the plane. So each node has one unknown, s, and needs no nearest point.
+    """
+    points, weights = base.graph(feet, offsets)
+    nodes, found = bumps.touched(points.reshape(-1, base.n))
+    owners = np.full(weights.shape, -1)
+    owners.flat[nodes] = found
+    rows = np.flatnonzero(owners.max(axis=1, initial=-1) >= 0)
+    if len(rows):
+        points[rows], weights[rows] = _climb(
+            base, bumps, feet.take(rows), offsets[rows], points[rows], owners[rows]
+        )
+    return points, weights
+
+
+def _climb(
+    base: World, bumps: BumpMap, feet: Feet, offsets: Floats, below: Floats, owners: Ints
+) -> tuple[Floats, Floats]:
+    """Newton's method on s, from the (b, m, n) points of the base and the bump of each, or −1."""
+    vectors = bumps.vectors[owners] * (owners >= 0)[..., None]
+    drifts = vectors @ feet.tangents.mT
+    lengths = np.sqrt(np.einsum("bmd,bmd->bm", drifts, drifts))
+    points, weights = np.empty_like(below), np.empty(owners.shape)
+    live = np.arange(len(below))
+    # At first the base is taken to run along the plane.
+    shares, _ = _step(bumps, owners, below, drifts @ feet.tangents, np.zeros(owners.shape))
+    for _ in range(MOST_CLIMBS):
+        goals = offsets[live] - shares[..., None] * drifts[live]
+        below, slides, density = _sliding(base, feet.take(live), goals, drifts[live], lengths[live])
+        steps, stretch = _step(bumps, owners[live], below, slides, shares)
+        shares = shares + steps
+        points[live] = below - steps[..., None] * slides + shares[..., None] * vectors[live]
+        weights[live] = density / np.abs(stretch)
+        moved = np.abs(steps * lengths[live]).max(axis=1)
+        going = moved > GRAPH_TOLERANCE * min(bumps.width, base.reach)
+        if not going.any():
+            break
+        live, shares = live[going], shares[going].clip(0, 1)
+    return points, weights
+
+
+def _step(
+    bumps: BumpMap, owners: Ints, below: Floats, slides: Floats, shares: Floats
+) -> tuple[Floats, Floats]:
+    """Newton's (b, m) steps, and the factors by which the bumps stretch the graph's shadow."""
+    n = below.shape[-1]
+    risen, gradients = bumps.profile(below.reshape(-1, n), owners.ravel())
+    stretch = 1 + dot(gradients, slides.reshape(-1, n)).reshape(shares.shape)
+    return (risen.reshape(shares.shape) - shares) / stretch, stretch
+
+
+def _sliding(
+    base: World, feet: Feet, offsets: Floats, drifts: Floats, lengths: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The base's graph: its points, their derivatives along (b, m, d) drifts, and its weights."""
+    (b, m, d), nudge = offsets.shape, NUDGE * base.reach
+    nudges = nudge * (drifts / np.maximum(lengths, np.finfo(float).tiny)[..., None])
+    triples = np.stack([offsets, offsets + nudges, offsets - nudges], axis=2)
+    points, weights = base.graph(feet, triples.reshape(b, 3 * m, d))
+    slides = (points[:, 1::3] - points[:, 2::3]) * (lengths / (2 * nudge))[..., None]
+    return points[:, ::3], slides, weights[:, ::3]
+
+
+FLOATS_AT_ONCE = 1 << 20
+"""Keeps the Jacobians of one batch of cells to 8 MB."""
+
+ORDER = 7
+
+
+def added_volume(base: World, bumps: BumpMap) -> float:
+    """∫(J − 1) over M, on cells less than half a bump across."""
+    cells, total = whole_patches(base), 0.0
+    step = 1 + FLOATS_AT_ONCE // (ORDER**base.d * base.d * base.n)
+    while len(cells.patch):
+        cells = cells.take(bumps.touched(cells.centres(base), cells.radii)[0])
+        small = cells.sides.max(axis=1) <= bumps.width / 2
+        done = cells.take(small)
+        for first in range(0, len(done.patch), step):
+            total += _over_cells(base, bumps, done.take(slice(first, first + step)))
+        cells = cells.take(~small).halved()
+    return total
+
+
+def _over_cells(base: World, bumps: BumpMap, cells: Cells) -> float:
+    ticks, shares = lobatto(ORDER)
+    u = cells.low[:, None] + cells.size[:, None] * grid((ticks + 1) / 2, base.d)
+    points, jacobians, _ = base.at(cells.patch.repeat(u.shape[1]), u.reshape(-1, base.d))
+    added = _volumes(bumps.push(points, jacobians)[1]) - _volumes(jacobians)
+    return float(
+        cells.size.prod(axis=1) @ added.reshape(u.shape[:2]) @ grid(shares, base.d).prod(axis=1)
+    )
+
+
+def _volumes(frames: Floats) -> Floats:
+    return np.sqrt(np.abs(np.linalg.det(frames @ frames.mT)))
+
 
 OFF_MANIFOLD = 1e-2
 OFF_NORMAL = 0.1

@@ -15,9 +15,9 @@ from sqgame.errors import BadInput
 from sqgame.scenarios import smoothing
 from sqgame.scenarios.contents import read_contents
 from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.level_set import LevelSet
 from sqgame.scenarios.meshes import Mesh
 from sqgame.scenarios.smoothing import fit_surface
+from sqgame.worlds.level_set.surface import LevelSet
 from sqgame.worlds.measures import integral
 from sqgame.worlds.reach import reach_of
 from sqgame.worlds.world import World

@@ -10,8 +10,8 @@ from integration_cases import Asked, dense_ball_mean, mean, one, scenario
 import sqgame
 from sqgame import Ball, Box
 from sqgame.learners import Naive, Propagation, Rescaled
-from sqgame.worlds.formula import Formula
 from sqgame.worlds.integration import WorkLimit, integrand, means
+from sqgame.worlds.polynomial.formula import Formula
 
 
 def asks_of(learner, rules, world):

@@ -12,10 +12,9 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.linear import principal_axes
+from ..cells import CHUNK, Cells, joined, tiling
 from ..world import World
-from .cells import Cells, joined, resolving, tiling
-from .features import features_of
-from .integrand import CHUNK
+from .features import features_of, resolving
 from .screening import HIGHEST_ORDER
 from .surrogates import Surrogates, fit_surrogates
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...geometry import Ball, Floats
 from ...geometry.quadrature import BallRule
+from ..cells import CHUNK
 from ..world import World
 from .discs import Discs, Nodes, lay_rule
-from .integrand import CHUNK, HELD, Group, Integrand, Meter
+from .integrand import HELD, Group, Integrand, Meter
 from .ladder import Ladder, Rung
 
 # Values are judged this many at a time, which fit the processor's cache.

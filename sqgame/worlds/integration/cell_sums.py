@@ -11,10 +11,10 @@ import numpy as np
 
 from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import line_rules
+from ..cells import CHUNK, Cells, joined, spread_out
 from ..world import World
 from . import fits
-from .cells import Cells, joined, spread_out
-from .integrand import CHUNK, HELD, Meter, WorkLimit
+from .integrand import HELD, Meter, WorkLimit
 from .pieces import Pieces
 
 # Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.

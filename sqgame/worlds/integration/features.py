@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints, Region
+from ..cells import FINEST, Cells, joined
 from ..world import World
 
 
@@ -40,3 +41,16 @@ def features_of(world: World) -> list[Features]:
             for octave in np.unique(octaves)
         ]
     return _known[world]
+
+
+def resolving(world: World, cells: Cells, groups: list[Features]) -> Cells:
+    """The cells, halved until those near a feature are no wider than it."""
+    for features in groups:
+        done = []
+        while len(cells.patch):
+            coarse = (cells.sides.max(axis=1) > features.width) & (cells.size.min(axis=1) > FINEST)
+            coarse &= features.near(cells.centres(world), cells.radii) > 0
+            done.append(cells.take(~coarse))
+            cells = cells.take(coarse).halved().measured(world)
+        cells = joined(done)
+    return cells

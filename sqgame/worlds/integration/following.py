@@ -8,8 +8,8 @@ unit of a cell's cross-section, which gives a band the same hits in a cell of an
 import numpy as np
 
 from ...geometry import Floats
+from ..cells import FINEST, longer
 from .cell_sums import Plan
-from .cells import FINEST, longer
 from .integrand import PROBES_A_FEATURE
 from .leaves import Leaves
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from ...geometry import Ball, Box, Floats, Partition
 from ...protocol import Smoothness, Within
+from ..cells import CHUNK
 
 # One query may take this many points, each counting once more per VALUES_PER_POINT coordinates
 # and values. That is about a minute.
 POINT_LIMIT = 300_000_000
 VALUES_PER_POINT = 48
-# Floats in one working array, 16 MB, and in one that cannot be split, 200 MB.
-CHUNK, HELD = 2_000_000, 25_000_000
+# Floats in a working array that cannot be split: 200 MB.
+HELD = 25_000_000
 # A sum of random errors is bounded by this many standard deviations.
 DEVIATIONS = 5
 # Random nodes that fall in a feature, on average, if it is one that must be found. All of them miss

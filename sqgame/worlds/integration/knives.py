@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...geometry import Ball, Bools, Floats, Grid, Ints, Partition, Region, Voronoi
+from ..cells import spread_out
 from . import screening
-from .cells import spread_out
 from .discs import FAR
 from .surrogates import Surrogates
 

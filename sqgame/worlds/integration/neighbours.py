@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
+from ..cells import Cells
 from ..world import World
 from .atlas import atlas_of
-from .cells import Cells
 from .pieces import Pieces
 
 # A curved cell may bulge past its corners.

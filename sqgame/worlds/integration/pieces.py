@@ -10,11 +10,11 @@ import numpy as np
 from ...compiling import compiled
 from ...geometry import Ball, Floats, Ints, Partition, Region
 from ...geometry.quadrature import lobatto
+from ..cells import CHUNK, Cells
 from ..world import World
 from .atlas import atlas_of
-from .cells import Cells
 from .cutting import AXES, COARSE, CUT_NUMBER, FRAME, cut_cells
-from .integrand import CHUNK, POINT_LIMIT, WorkLimit, cell_count, region_key
+from .integrand import POINT_LIMIT, WorkLimit, cell_count, region_key
 from .knives import BoxKnife, Cuts, Knife, knife_for
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
+from ..cells import FINEST, longer
 from ..world import World
 from .cell_sums import Summer
-from .cells import FINEST, longer
 from .first_plan import ORDERS, first_plan
 from .following import Follower
 from .integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for

@@ -11,8 +11,8 @@ import numpy as np
 from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
 from ...geometry.polynomials import grid
+from ..cells import Cells, joined
 from .cell_sums import Summer
-from .cells import Cells, joined
 
 # Strata along each axis: at most, by dimension, and at a level that will not be the last.
 MOST_STRATA = {2: 6, 3: 4}

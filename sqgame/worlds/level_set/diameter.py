@@ -3,12 +3,11 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sqgame.geometry import Floats
-from sqgame.geometry.linear import unit
-from sqgame.geometry.polynomials import grid
-
-from .level_reach import STENCIL, ZOOMS, sites_around
-from .level_set import LevelSet, Sites
+from ...geometry import Floats
+from ...geometry.linear import unit
+from ...geometry.polynomials import grid
+from .reach import STENCIL, ZOOMS, sites_around
+from .surface import LevelSet, Sites
 
 # Every line is within 14° of one of these.
 DIRECTIONS = unit(grid(np.arange(-3.0, 4), 3)[:171])

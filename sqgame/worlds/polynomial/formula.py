@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import BadInput
-from .charts import Chart, Map, fit_chart
+from ...errors import BadInput
+from .fitting import Chart, Map, fit_chart
 from .piecewise import Piecewise
 
 

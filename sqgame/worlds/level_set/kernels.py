@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sqgame.compiling import compiled
-from sqgame.geometry import Floats
+from ...compiling import compiled
+from ...geometry import Floats
 
 # Nodes on each side of a point that it gives weight to.
 SPREAD = 4

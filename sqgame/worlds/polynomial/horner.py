@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from ..geometry import Floats, Ints
+from ...geometry import Floats, Ints
 from .triples import Three, inner
 
 LANES = 4

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqgame.geometry import Floats
-from sqgame.geometry.linear import unit
-
-from . import level_kernels
+from ...geometry import Floats
+from ...geometry.linear import unit
+from . import kernels
 
 # The width, in grid steps, of the Gaussian that blends the pieces' planes. A narrower one lets
 # the grid show through as ripples.
@@ -78,7 +77,7 @@ class LevelSet:
     def jets(self, points: Floats) -> tuple[Floats, Floats]:
         """The (m,) values and (m, 3) gradients at (m, 3) points."""
         out = np.empty((len(points), 4))
-        level_kernels.jets(self.grid, self._in_steps(points), out)
+        kernels.jets(self.grid, self._in_steps(points), out)
         return out[:, 0] * self.step, out[:, 1:]
 
     def heights(self, starts: Floats, directions: Floats) -> tuple[Floats, Floats]:
@@ -88,7 +87,7 @@ class LevelSet:
         """
         out = np.empty((len(starts), 4))
         directions = np.require(directions, float, ["C", "W"])
-        level_kernels.crossings(self.grid, self._in_steps(starts), directions, out)
+        kernels.crossings(self.grid, self._in_steps(starts), directions, out)
         return out[:, 0] * self.step, out[:, 1:]
 
     def land(self, starts: Floats, directions: Floats) -> Sites:
@@ -142,14 +141,14 @@ def blend(cloud: Cloud, step: float) -> LevelSet:
 
     Detail finer than a few times `step` is lost.
     """
-    margin = level_kernels.SPREAD + 1
+    margin = kernels.SPREAD + 1
     origin = (np.floor(cloud.points.min(axis=0) / step) - margin - GRID_SHIFT) * step
     places = np.ascontiguousarray((cloud.points - origin) / step)
     shape = tuple(places.max(axis=0).astype(int) + margin + 1)
 
     def spread(slopes: Floats, values: Floats) -> Floats:
         grid = np.zeros(shape)
-        level_kernels.spread_planes(places, slopes, values, BLEND_WIDTH, grid)
+        kernels.spread_planes(places, slopes, values, BLEND_WIDTH, grid)
         return grid
 
     level = np.zeros_like(places)

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import BadInput
-from ..geometry import Floats, polynomials
-from .world import MAX_AMBIENT
+from ...errors import BadInput
+from ...geometry import Floats, polynomials
+from ..world import MAX_AMBIENT
 
 Map: TypeAlias = Callable[[Floats], ArrayLike]
 

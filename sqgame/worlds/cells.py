@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Bools, Floats, Ints
-from ..world import World
-from .features import Features
-from .integrand import CHUNK
+from ..geometry import Bools, Floats, Ints
+from .world import World
 
+# Floats in one working array: 16 MB.
+CHUNK = 2_000_000
 # Parameters closer than this are lost in floats.
 FINEST = 1e-13
 
@@ -104,16 +104,3 @@ def tiling(world: World, side: float) -> Cells:
         done.append(cells.take(~wide).divided(counts[~wide]))
         cells = cells.take(wide).divided(counts[wide]).measured(world)
     return joined(done).measured(world)
-
-
-def resolving(world: World, cells: Cells, groups: list[Features]) -> Cells:
-    """The cells, halved until those near a feature are no wider than it."""
-    for features in groups:
-        done = []
-        while len(cells.patch):
-            coarse = (cells.sides.max(axis=1) > features.width) & (cells.size.min(axis=1) > FINEST)
-            coarse &= features.near(cells.centres(world), cells.radii) > 0
-            done.append(cells.take(~coarse))
-            cells = cells.take(coarse).halved().measured(world)
-        cells = joined(done)
-    return cells

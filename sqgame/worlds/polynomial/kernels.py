@@ -7,7 +7,7 @@ n is the density unless that is uniform.
 
 import numpy as np
 
-from ..geometry import Floats, Ints
+from ...geometry import Floats, Ints
 from .horner import evaluate
 from .triples import Three, clip, cross, dot, inner, kernel, largest, plus, solve, stiffen
 

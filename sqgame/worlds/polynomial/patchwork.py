@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry import Bools, Floats, Ints, polynomials
+from ...geometry import Bools, Floats, Ints, polynomials
+from ..measures import Spots
+from ..world import PatchPoints
 from . import kernels
-from .measures import Spots
-from .world import PatchPoints
 
 # Terms below this share of a channel's range are dropped, which leaves about half in 2 dimensions.
 NEGLIGIBLE = 1e-13

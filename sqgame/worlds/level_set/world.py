@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.polynomials import grid
-from sqgame.worlds.measures import significant
-from sqgame.worlds.world import DerivativeBounds, Feet, PatchPoints, World
-
-from .extents import level_diameter
-from .level_set import LevelSet, Sites, joined, tangent_frames
+from ...geometry import Floats, Ints
+from ...geometry.polynomials import grid
+from ..measures import significant
+from ..world import DerivativeBounds, Feet, PatchPoints, World
+from .diameter import level_diameter
+from .surface import LevelSet, Sites, joined, tangent_frames
 
 # Gauss nodes along a patch's side, by the least number of patches for which they give the area
 # to 1e-9. Over many patches the errors of a low order cancel.

@@ -5,12 +5,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..errors import BadInput
-from ..geometry import Bools, Floats
-from ..geometry.linear import orthonormal
-from .measures import Spots, highest, survey
+from ...errors import BadInput
+from ...geometry import Bools, Floats
+from ...geometry.linear import orthonormal
+from ..measures import Spots, highest, survey
+from ..reach import Reach
 from .patchwork import NO_DOORS, Patchwork, Seams
-from .reach import Reach
 
 # Patches meet if they come within this share of the shape's size, beside the rounding of floats.
 CRACK = 1e-8

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from ..compiling import compiled
+from ...compiling import compiled
 
 Three: TypeAlias = tuple[float, float, float]
 

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from sqgame.geometry import Floats, Ints
-
-from .level_set import LevelSet, Sites, tangent_frames
+from ...geometry import Floats, Ints
+from .surface import LevelSet, Sites, tangent_frames
 
 # The tightest sites are sampled again this many times, each time three times finer.
 ZOOMS = 4

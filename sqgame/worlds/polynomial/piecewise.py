@@ -7,22 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
-from ..geometry import Floats, Ints
-from ..geometry.linear import orthonormal
-from .measures import (
-    Spots,
-    cover,
-    diameter_of,
-    highest,
-    integral,
-    patch_sides,
-    survey,
-    volume_of,
-)
+from ...geometry import Floats, Ints
+from ...geometry.linear import orthonormal
+from ..measures import Spots, cover, diameter_of, highest, integral, patch_sides, survey, volume_of
+from ..reach import Reach, reach_of
+from ..world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
+from .checks import Inspection, check_reach
 from .patchwork import Patchwork
-from .reach import Reach, reach_of
-from .soundness import Inspection, check_reach
-from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 
 # Seeds per reach. The nearest seed is then on the foot's own sheet up to 0.9 of the reach.
 SEED_FINENESS = 4

@@ -1,0 +1,1 @@
+"""The world that a mesh becomes: the zeros of a spline in R³."""

@@ -1,0 +1,1 @@
+"""Worlds whose patches are polynomials, which formulas and splines both become."""
