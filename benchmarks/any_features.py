@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sqgame.worlds.integration import WorkLimit, means
+from sqgame.integration import WorkLimit, means
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from feature_cases import KINDS, REGIONS, SHAPES, feature

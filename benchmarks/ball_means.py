@@ -6,9 +6,9 @@ import numpy as np
 from scipy.integrate import cubature
 
 from sqgame import Ball
+from sqgame.integration import means
 from sqgame.running.scenario import build
 from sqgame.running.settings import settings_from
-from sqgame.worlds.integration import means
 
 
 class Moments:

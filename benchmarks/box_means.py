@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from sqgame import Box
+from sqgame.integration import means
 from sqgame.running.scenario import build
 from sqgame.running.settings import settings_from
-from sqgame.worlds.integration import means
 
 from .ball_means import timed
 

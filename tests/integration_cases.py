@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from scipy import integrate, special
 
+from sqgame.integration import means
 from sqgame.running.scenario import build
 from sqgame.running.settings import settings_from
-from sqgame.worlds.integration import means
 
 
 class Asked:

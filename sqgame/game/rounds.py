@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..geometry import Floats
+from ..integration import Integrand, WorkLimit, means
 from ..protocol import Query, Rules
-from ..worlds.integration import Integrand, WorkLimit, means
 from ..worlds.world import World
 from .adversary import LEEWAY, Ask
 from .endings import Ending, MatchOver, adversary_foul

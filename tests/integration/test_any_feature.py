@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from integration_cases import Asked, mean, scenario, unit, zonal_mean
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import means
+from sqgame.integration import means
 
 TAU = 2e-4
 AXIS = np.array([2, 3, 6]) / 7

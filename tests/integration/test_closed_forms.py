@@ -15,7 +15,7 @@ from integration_cases import (
 )
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import means
+from sqgame.integration import means
 
 SPHERES = {1: "circle", 2: "sphere", 3: "three-sphere"}
 PROFILES = {

@@ -5,7 +5,7 @@ import pytest
 from integration_cases import Asked, dense_ball_mean, mean, one, scenario, unit, zonal_mean
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import means
+from sqgame.integration import means
 
 AXIS = np.array([1, 2, 2]) / 3
 

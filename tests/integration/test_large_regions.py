@@ -11,7 +11,8 @@ from integration_cases import Asked, mean, one, scenario, unit, zonal_mean
 from scipy.stats import ortho_group
 
 from sqgame import Ball, Box
-from sqgame.worlds.integration import means, remaining
+from sqgame.integration import means
+from sqgame.integration.regions import means as remaining
 from sqgame.worlds.placement import Embedded
 
 TAU = 1e-6

@@ -6,7 +6,7 @@ from integration_cases import Asked, mean, one, scenario, unit, zonal_mean
 from scipy.spatial import SphericalVoronoi
 
 from sqgame import Box, Grid, Query, Voronoi
-from sqgame.worlds.integration import means
+from sqgame.integration import means
 
 TAU = 1e-6
 

@@ -9,8 +9,8 @@ from integration_cases import Asked, dense_ball_mean, mean, one, scenario
 
 import sqgame
 from sqgame import Ball, Box
+from sqgame.integration import WorkLimit, integrand, means
 from sqgame.learners import Naive, Propagation, Rescaled
-from sqgame.worlds.integration import WorkLimit, integrand, means
 from sqgame.worlds.polynomial.formula import Formula
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
+from ..integrand import HELD, WorkLimit
 from . import fits
 from .cell_sums import Plan, Summer, Sums, joined_sums
-from .integrand import HELD, WorkLimit
 from .neighbours import Extents, extents_of, touching
 
 # A cell holds a jump if its last terms, or its worst residual, pass these shares of the height.

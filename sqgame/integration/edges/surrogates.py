@@ -8,8 +8,8 @@ from numpy.polynomial import chebyshev
 
 from ...geometry import Bools, Floats, Ints
 from ...geometry.polynomials import grid
-from ..cells import Cells
-from ..world import World
+from ...worlds.cells import Cells
+from ...worlds.world import World
 
 
 class Surrogates(NamedTuple):

@@ -17,7 +17,7 @@ from ...geometry.quadrature import (
     polynomials,
     sphere_rule,
 )
-from .integrand import DEVIATIONS
+from ..integrand import DEVIATIONS
 
 POINTS_PER_STRATUM = 4
 

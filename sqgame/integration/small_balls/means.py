@@ -8,10 +8,10 @@ import numpy as np
 
 from ...geometry import Ball, Floats
 from ...geometry.quadrature import BallRule
-from ..cells import CHUNK
-from ..world import World
+from ...worlds.cells import CHUNK
+from ...worlds.world import World
+from ..integrand import HELD, Group, Integrand, Meter
 from .discs import Discs, Nodes, lay_rule
-from .integrand import HELD, Group, Integrand, Meter
 from .ladder import Ladder, Rung
 
 # Values are judged this many at a time, which fit the processor's cache.

@@ -10,15 +10,15 @@ import numpy as np
 from ...compiling import compiled
 from ...geometry import Ball, Floats, Ints, Partition, Region
 from ...geometry.quadrature import lobatto
-from ..cells import CHUNK, Cells
-from ..world import World
-from .atlas import atlas_of
+from ...worlds.cells import CHUNK, Cells
+from ...worlds.world import World
+from ..integrand import POINT_LIMIT, WorkLimit, cell_count, region_key
 from .cutting import AXES, COARSE, CUT_NUMBER, FRAME, cut_cells
-from .integrand import POINT_LIMIT, WorkLimit, cell_count, region_key
 from .knives import BoxKnife, Cuts, Knife, knife_for
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS
 from .surrogates import Surrogates, fit_surrogates
+from .tilings import atlas_of
 
 # Distances that the compiled code computes in the time that one point of a query takes.
 DISTANCES_PER_POINT = 6

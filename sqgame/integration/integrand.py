@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...geometry import Ball, Box, Floats, Partition
-from ...protocol import Smoothness, Within
-from ..cells import CHUNK
+from ..geometry import Ball, Box, Floats, Partition
+from ..protocol import Smoothness, Within
+from ..worlds.cells import CHUNK
 
 # One query may take this many points, each counting once more per VALUES_PER_POINT coordinates
 # and values. That is about a minute.

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry import Floats, Ints, Region
-from ..cells import FINEST, Cells, joined
-from ..world import World
+from ..geometry import Floats, Ints, Region
+from ..worlds.cells import FINEST, Cells, joined
+from ..worlds.world import World
 
 
 class Features(NamedTuple):

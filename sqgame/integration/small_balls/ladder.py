@@ -10,10 +10,10 @@ import numpy as np
 from ...geometry import Bools, Floats
 from ...geometry.quadrature import BALL_VOLUME, BallRule, ball_rule, widest_gap
 from ...protocol import CONTINUOUS, Smoothness
-from ..world import World
+from ...worlds.world import World
+from ..features import features_of
+from ..integrand import probes_for
 from .discs import Discs, steepness
-from .features import features_of
-from .integrand import probes_for
 from .strata import probed_ball_rule, sampled_ball_rule
 
 SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}

@@ -12,9 +12,9 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.linear import principal_axes
-from ..cells import CHUNK, Cells, joined, tiling
-from ..world import World
-from .features import features_of, resolving
+from ...worlds.cells import CHUNK, Cells, joined, tiling
+from ...worlds.world import World
+from ..features import features_of, resolving
 from .screening import HIGHEST_ORDER
 from .surrogates import Surrogates, fit_surrogates
 

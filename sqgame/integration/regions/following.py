@@ -8,9 +8,9 @@ unit of a cell's cross-section, which gives a band the same hits in a cell of an
 import numpy as np
 
 from ...geometry import Floats
-from ..cells import FINEST, longer
+from ...worlds.cells import FINEST, longer
+from ..integrand import PROBES_A_FEATURE
 from .cell_sums import Plan
-from .integrand import PROBES_A_FEATURE
 from .leaves import Leaves
 
 # Hits with which a cell sees a feature well, and which its neighbours are searched for.

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ...geometry import Ball, Bools, Box, Floats
-from ..world import World
-from .balls import ball_means
-from .discs import centres_and_radii, is_small
+from ..geometry import Ball, Bools, Box, Floats
+from ..worlds.world import World
 from .features import features_of
 from .integrand import Group, Integrand, region_key
+from .small_balls.discs import centres_and_radii, is_small
+from .small_balls.means import ball_means
 
 
 def means(
@@ -45,7 +45,7 @@ def _means(world: World, groups: list[Group], tau: float, seed: int) -> dict[int
     ]
     if left:
         # Imported here, since most matches never need it.
-        from .remaining import remaining_means
+        from .regions.means import remaining_means
 
         found |= remaining_means(world, left, tau, seed)
     return found

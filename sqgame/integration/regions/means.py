@@ -8,9 +8,9 @@ import numpy as np
 from ...geometry import Ball, Box, Floats
 from ...geometry.polynomials import grid
 from ...protocol import CONTINUOUS
-from ..world import World
-from .integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count
-from .pieces import Pieces, certainly_missing, share_of
+from ...worlds.world import World
+from ..edges.pieces import Pieces, certainly_missing, share_of
+from ..integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count
 from .refinement import region_mean
 
 # The share of the tolerance that is spent on where the region's edge lies.

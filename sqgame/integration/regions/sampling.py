@@ -11,7 +11,7 @@ import numpy as np
 from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
 from ...geometry.polynomials import grid
-from ..cells import Cells, joined
+from ...worlds.cells import Cells, joined
 from .cell_sums import Summer
 
 # Strata along each axis: at most, by dimension, and at a level that will not be the last.

@@ -5,9 +5,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...geometry import Ball, Bools, Floats, Grid, Ints, Partition, Region, Voronoi
-from ..cells import spread_out
+from ...worlds.cells import spread_out
+from ..small_balls.discs import FAR
 from . import screening
-from .discs import FAR
 from .surrogates import Surrogates
 
 # A cell that more of a partition's cells may meet is halved first.

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
-from ..world import World
+from ...worlds.world import World
+from ..edges.pieces import Pieces
 from .cell_sums import Plan
-from .pieces import Pieces
 
 ORDERS = {1: (7, 9, 11, 13), 2: (5, 7, 9, 11, 13), 3: (5, 7, 9)}
 # A piece with more random nodes than this is divided, so that few are spent on a cell with a jump.

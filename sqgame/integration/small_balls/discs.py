@@ -11,7 +11,7 @@ import numpy as np
 from ...geometry import Ball, Floats, Ints
 from ...geometry.quadrature import BALL_VOLUME, BallRule
 from ...protocol import Within
-from ..world import Feet, World
+from ...worlds.world import Feet, World
 
 # In reaches. The graph grows steep beyond, and the edge slow to find.
 WIDEST = 0.9

@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
-from ..cells import Cells
-from ..world import World
-from .atlas import atlas_of
-from .pieces import Pieces
+from ...worlds.cells import Cells
+from ...worlds.world import World
+from ..edges.pieces import Pieces
+from ..edges.tilings import atlas_of
 
 # A curved cell may bulge past its corners.
 BULGE = 1.1

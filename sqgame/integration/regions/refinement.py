@@ -3,14 +3,14 @@
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
-from ..cells import FINEST, longer
-from ..world import World
+from ...worlds.cells import FINEST, longer
+from ...worlds.world import World
+from ..edges.pieces import Share
+from ..integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for
 from .cell_sums import Summer
 from .first_plan import ORDERS, first_plan
 from .following import Follower
-from .integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for
 from .leaves import Leaves
-from .pieces import Share
 from .sampling import sampled
 
 # The random nodes of a cell, at least, once it has been halved for a jump.

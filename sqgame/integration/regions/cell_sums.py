@@ -11,11 +11,11 @@ import numpy as np
 
 from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import line_rules
-from ..cells import CHUNK, Cells, joined, spread_out
-from ..world import World
+from ...worlds.cells import CHUNK, Cells, joined, spread_out
+from ...worlds.world import World
+from ..edges.pieces import Pieces
+from ..integrand import HELD, Meter, WorkLimit
 from . import fits
-from .integrand import HELD, Meter, WorkLimit
-from .pieces import Pieces
 
 # Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.
 FEWEST_STRATA = {1: 6, 2: 3, 3: 2}

@@ -1,0 +1,1 @@
+"""Cutting M along the edge of a region, so that no quadrature rule meets that edge."""
