@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from sqgame.game.adversary import Adversary, Ask
-from sqgame.game.packings import packed_centres, unit_normals
 from sqgame.geometry import Floats
+from sqgame.lower_bounds.packings import packed_centres, unit_normals
 from sqgame.protocol import Rules
 from sqgame.worlds.placement import Embedded
 from sqgame.worlds.world import World

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sqgame.game.floors import Bumps, Translations, largest_family
-from sqgame.game.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.floors import Bumps, Translations, largest_family
+from sqgame.lower_bounds.packings import packed_centres, unit_normals
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 

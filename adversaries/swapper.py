@@ -3,9 +3,9 @@
 import numpy as np
 
 from sqgame.game.adversary import Adversary, Ask
-from sqgame.game.floors import swapped_bump
-from sqgame.game.packings import free_points, unit_normals
 from sqgame.geometry import Floats
+from sqgame.lower_bounds.floors import swapped_bump
+from sqgame.lower_bounds.packings import free_points, unit_normals
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sqgame.game.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.packings import packed_centres, unit_normals
 from sqgame.running.scenario import describe
 from sqgame.running.settings import settings_from
 

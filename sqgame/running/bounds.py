@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
 
-from ..game import floors
-from ..game.floors import Bumps, Translations
 from ..game.result import FORMAT_VERSION
+from ..lower_bounds import floors
+from ..lower_bounds.floors import Bumps, Translations
 from ..protocol import Rules
 from ..threads import one_thread
 from .scenario import describe

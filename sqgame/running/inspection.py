@@ -10,8 +10,7 @@ from sqgame.learners import triangulate
 from sqgame.learners.scales import step_length
 
 from ..game.match import RoundPlayed
-from ..game.result import Result
-from ..game.verdict import listed
+from ..game.result import Result, listed
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..geometry.spacing import SpacedPoints

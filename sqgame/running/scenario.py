@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..errors import BadInput
-from ..game.floors import eps_floor, query_floor
 from ..game.model import default_lipschitz
+from ..lower_bounds.floors import eps_floor, query_floor
 from ..protocol import Rules
 from ..threads import one_thread
 from ..worlds.density import with_density

@@ -6,7 +6,7 @@ from bump_cases import around, bumpy, placed
 from scipy.integrate import quad
 from scipy.spatial import KDTree
 
-from sqgame.game.packings import unit_normals
+from sqgame.lower_bounds.packings import unit_normals
 from sqgame.worlds.bumps import IllegalBumps
 
 SHAPES = ["circle", "trefoil", "sphere", "torus", "three-sphere"]

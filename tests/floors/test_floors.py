@@ -8,10 +8,16 @@ from scipy.spatial.distance import pdist
 
 from sqgame.adversaries.packing import Packing
 from sqgame.adversaries.swapper import Swapper
-from sqgame.game.comparison import largest_mass, packing_number
-from sqgame.game.floors import Translations, bump_family, eps_floor, largest_family, query_floor
 from sqgame.game.model import outside_model
-from sqgame.game.packings import packed_centres
+from sqgame.lower_bounds.floors import (
+    Translations,
+    bump_family,
+    eps_floor,
+    largest_family,
+    query_floor,
+)
+from sqgame.lower_bounds.packings import packed_centres
+from sqgame.lower_bounds.volume_bounds import largest_mass, packing_number
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from bump_cases import dense_rule, scenario
 
 from sqgame.game.model import outside_model
-from sqgame.game.packings import unit_normals
+from sqgame.lower_bounds.packings import unit_normals
 
 
 @pytest.mark.parametrize("model", ["fixed-point", "bounding-ball"])

@@ -6,7 +6,7 @@ from bump_cases import around, bumpy, federer_reach, placed, steepest_density
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sqgame.game.packings import unit_normals
+from sqgame.lower_bounds.packings import unit_normals
 
 shapes = st.sampled_from(["circle", "trefoil", "sphere", "torus"])
 rngs = st.integers(0, 2**32).map(np.random.default_rng)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sqgame import Ball
 from sqgame.adversaries.rounding import round_to_grid
-from sqgame.game.packings import unit_normals
+from sqgame.lower_bounds.packings import unit_normals
 
 
 @given(st.fractions(Fraction(1, 500), 2, max_denominator=1000), st.floats(-1, 1))

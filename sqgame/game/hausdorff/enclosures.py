@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import Floats, Ints
-from ..worlds.world import World
+from ...geometry import Floats, Ints
+from ...worlds.world import World
 
 # Coordinates in one batch of cells, which bounds memory.
 _BATCH = 2**15

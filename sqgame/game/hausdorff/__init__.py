@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import Floats, Ints
-from ..geometry.complexes import by_dimension
-from ..worlds.world import World
+from ...geometry import Floats, Ints
+from ...geometry.complexes import by_dimension
+from ...worlds.world import World
+from .bracket import Tally
 from .covering import find_holes
-from .inward import Inward
-from .outward import Outward
-from .tally import Tally
+from .to_estimate import Inward
+from .to_manifold import Outward
 
 # From this many diameters away, the world is as good as a point.
 _REMOTE = 100

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..geometry import Floats, Ints
-from ..geometry.linear import principal_axes
-from ..geometry.simplex_tree import SimplexTree
-from ..worlds.world import World
-from .cells import CellStack, Enclosures
+from ...geometry import Floats, Ints
+from ...geometry.linear import principal_axes
+from ...geometry.simplex_tree import SimplexTree
+from ...worlds.world import World
+from .bracket import Tally
 from .covering import Holes
-from .tally import Tally
+from .enclosures import CellStack, Enclosures
 
 # The tree's boxes use at most this many of the manifold's main directions.
 _AXES = 8

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..geometry import Bools, Floats, Ints
-from ..geometry.complexes import boundary, by_dimension, distinct_rows, has_odd_cycle
-from ..worlds.world import World
-from .outward import Outward
+from ...geometry import Bools, Floats, Ints
+from ...geometry.complexes import boundary, by_dimension, distinct_rows, has_odd_cycle
+from ...worlds.world import World
+from .to_manifold import Outward
 
 # A complex must lie within this share of the reach, well inside the discs that are tested.
 _NEAR = 0.5

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled
-from ..geometry import Floats, Ints
-from ..worlds.world import World
-from .cells import clearance
-from .tally import Tally
+from ...compiling import compiled
+from ...geometry import Floats, Ints
+from ...worlds.world import World
+from .bracket import Tally
+from .enclosures import clearance
 
 # Coordinates in one batch of points, which bounds memory.
 _BATCH = 2**17

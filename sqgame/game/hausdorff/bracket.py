@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry import Floats
+from ...geometry import Floats
 
 # The reported interval has high ≤ 1.05·low. The last digit leaves room for rounding.
 _RATIO = 1.0499

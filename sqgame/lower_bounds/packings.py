@@ -10,7 +10,7 @@ from ..geometry.spacing import spaced_indices
 from ..protocol import Rules
 from ..worlds.bumps import spanning_axes
 from ..worlds.world import World
-from .comparison import largest_mass, packing_number
+from .volume_bounds import largest_mass, packing_number
 
 CANDIDATES = 32
 """Draws for each bump-sized ball. On a curve the packing is then within 3% of the best."""

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from ..game.adversary import LEEWAY
+from ..game.model import irregularity
 from ..protocol import Rules
 from ..worlds.bumps import SLOPE, bumped_regularity
 from ..worlds.world import World
-from .adversary import LEEWAY
-from .comparison import largest_mass
-from .model import irregularity
 from .packings import bump_count
+from .volume_bounds import largest_mass
 
 PACKING_HEIGHT = 4
 """In units of ε. A ball of this radius holds 2^k vectors of R^k more than 2ε apart."""

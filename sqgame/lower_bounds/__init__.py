@@ -1,0 +1,1 @@
+"""What no learner can do: the floors on ε and on the number of queries."""
