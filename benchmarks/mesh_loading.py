@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trimesh
 
-from sqgame.scenarios.files import read_shape
+from sqgame.shape_files.worlds import read_shape
 
 TRIANGLES = (10_000, 100_000, 1_000_000)
 

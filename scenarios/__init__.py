@@ -1,1 +1,1 @@
-"""The built-in shapes, and readers for shape files."""
+"""The built-in shapes and tournaments."""

@@ -112,7 +112,7 @@ def _stamp(file: str) -> object:
 
 @lru_cache(maxsize=8)
 def _from_data(file: str, stamp: object, columns: str | None) -> World:
-    from sqgame.scenarios.files import read_shape
+    from ..shape_files.worlds import read_shape
 
     return read_shape(Path(file), columns)
 

@@ -12,11 +12,11 @@ from shape_files import torus, write_off
 
 import sqgame
 from sqgame.errors import BadInput
-from sqgame.scenarios import smoothing
-from sqgame.scenarios.contents import read_contents
-from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.meshes import Mesh
-from sqgame.scenarios.smoothing import fit_surface
+from sqgame.shape_files.contents import read_contents
+from sqgame.shape_files.meshes import smoothing
+from sqgame.shape_files.meshes.mesh import Mesh
+from sqgame.shape_files.meshes.smoothing import fit_surface
+from sqgame.shape_files.worlds import read_shape
 from sqgame.worlds.level_set.surface import LevelSet
 from sqgame.worlds.measures import integral
 from sqgame.worlds.reach import reach_of

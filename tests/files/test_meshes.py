@@ -8,11 +8,11 @@ import trimesh
 from shape_files import circle, knot, lines, torus, write_off
 
 from sqgame.errors import BadInput
-from sqgame.scenarios import contents
-from sqgame.scenarios.contents import read_contents
-from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.meshes import Mesh, merge_seams
-from sqgame.scenarios.topology import oriented_surface
+from sqgame.shape_files import contents
+from sqgame.shape_files.contents import read_contents
+from sqgame.shape_files.meshes.mesh import Mesh, merge_seams
+from sqgame.shape_files.meshes.topology import oriented_surface
+from sqgame.shape_files.worlds import read_shape
 
 VERTICES, FACES = torus(12, 8)
 

@@ -6,8 +6,8 @@ from scipy.special import ellipe
 from shape_files import circle, knot, write_table
 
 from sqgame.errors import BadInput
-from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.splines import fit_curve
+from sqgame.shape_files.curves.splines import fit_curve
+from sqgame.shape_files.worlds import read_shape
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,11 @@ from shape_files import circle, knot, lines
 
 import sqgame
 from sqgame.errors import BadInput
-from sqgame.scenarios import contents, tables
-from sqgame.scenarios.contents import read_contents
-from sqgame.scenarios.files import read_shape
-from sqgame.scenarios.loops import Loop, without_repeats
+from sqgame.shape_files import contents
+from sqgame.shape_files.contents import read_contents
+from sqgame.shape_files.curves.loops import Loop, without_repeats
+from sqgame.shape_files.tables import reading as tables
+from sqgame.shape_files.worlds import read_shape
 
 POINTS = knot()
 ROWS = lines(POINTS)

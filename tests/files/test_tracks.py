@@ -5,7 +5,7 @@ import pytest
 from shape_files import circle, lines, torus, write_table
 
 from sqgame.errors import BadInput
-from sqgame.scenarios.files import read_shape
+from sqgame.shape_files.worlds import read_shape
 
 
 def track(laps, m=120, noise=0.004, n=2):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.spatial import KDTree
 
-from sqgame.geometry import Floats
+from ...geometry import Floats
 
 # A later lap keeps this near the first: a share of the track's size, plus one of its median step.
 DRIFT, SAG = 0.02, 0.15

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.linear import unit
-from sqgame.geometry.spacing import spaced_indices
-from sqgame.worlds.level_set.reach import sites_around
-from sqgame.worlds.level_set.surface import LevelSet, Sites, joined
+from ...geometry import Floats, Ints
+from ...geometry.linear import unit
+from ...geometry.spacing import spaced_indices
+from ...worlds.level_set.reach import sites_around
+from ...worlds.level_set.surface import LevelSet, Sites, joined
 
 # Candidates to a square of one gap. With as many, few points are much over a gap from a vertex.
 CANDIDATES = 14

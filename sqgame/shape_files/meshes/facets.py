@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.complexes import distinct_rows
-from sqgame.geometry.linear import unit
-from sqgame.worlds.level_set.surface import GRID_SHIFT, Cloud
-
-from .meshes import Mesh
+from ...geometry import Floats, Ints
+from ...geometry.complexes import distinct_rows
+from ...geometry.linear import unit
+from ...worlds.level_set.surface import GRID_SHIFT, Cloud
+from .mesh import Mesh
 
 # A face tilted further than this from a vertex's normal makes that vertex part of a crease.
 # A cube's faces are at 55° and those of a sphere of 80 triangles at 19°.

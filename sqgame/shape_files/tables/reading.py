@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sqgame.errors import BadInput
-
-from .cells import SPACES, Layout, Row, find_layout, is_number, to_number
+from ...errors import BadInput
 from .columns import MISSING, Table, axes_among, is_caption
+from .dialects import SPACES, Layout, Row, find_layout, is_number, to_number
 
 # A million points of a curve in R³ at full precision take 75 MB; real tables are far smaller.
 MAX_ROWS = 1_000_000

@@ -7,7 +7,7 @@ from collections import Counter
 from statistics import mode
 from typing import NamedTuple
 
-from sqgame.errors import BadInput
+from ...errors import BadInput
 
 # Rows from the top of a file, and as many from the rest, settle how all of it is read.
 PROBE_ROWS = 100

@@ -4,10 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-
-from .topology import place
+from ...errors import BadInput
+from ...geometry import Floats, Ints
+from ..meshes.topology import place
 
 
 def path_order(points: Floats, segments: Ints) -> Ints:

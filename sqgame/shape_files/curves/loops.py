@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-
+from ...errors import BadInput
+from ...geometry import Floats, Ints
 from .clouds import CLOUDY_SHARE, REVERSAL, SWERVE, refuse_cloud
 
 # Fewer points do not tell a closed curve from an open one, or settle a quintic spline.

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.complexes import distinct_rows
-
+from ...geometry import Floats, Ints
+from ...geometry.complexes import distinct_rows
 from .topology import components, rim_vertices
 
 # Rim vertices within this share of the mesh's size are one: single precision with some room.

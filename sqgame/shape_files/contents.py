@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-
-from .columns import Table, coordinates
-from .mesh_formats import READERS, Elements
-from .polygons import triangulated
-from .tables import read_array, read_text
+from ..errors import BadInput
+from ..geometry import Floats, Ints
+from .meshes.formats import READERS, Elements
+from .meshes.polygons import triangulated
+from .tables.columns import Table, coordinates
+from .tables.reading import read_array, read_text
 
 TABLE_SUFFIXES = (".csv", ".dat", ".npy", ".tab", ".tsv", ".txt", ".xy", ".xyz")
 MESH_SUFFIXES = tuple(READERS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqgame.geometry import Floats, Ints
+from ...geometry import Floats, Ints
 
 # Corners move by this share of their polygon's size before it is cut. Earcut drops those that lie
 # in a line, which would part the polygon from its neighbours.

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.complexes import distinct_rows
+from ...errors import BadInput
+from ...geometry import Floats, Ints
+from ...geometry.complexes import distinct_rows
 
 
 def components(count: int, first: Ints, second: Ints) -> Ints:

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Ints
-
-from .columns import Table, attributes
-from .tables import text_of
+from ...errors import BadInput
+from ...geometry import Ints
+from ..tables.columns import Table, attributes
+from ..tables.reading import text_of
 
 OFF_KEYWORD = re.compile(r"(?i:(?P<extras>(?:ST)?C?N?))(?P<four>4?)(?P<n>n?)(?i:OFF)")
 # The bytes of a binary STL file before its triangles, and those of each triangle.

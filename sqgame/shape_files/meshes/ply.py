@@ -13,8 +13,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from trimesh.exchange.ply import load_ply
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Ints
+from ...errors import BadInput
+from ...geometry import Ints
 
 # The bytes of the types whose names do not give their bits.
 SIZES = {"char": 1, "short": 2, "int": 4, "float": 4, "double": 8}

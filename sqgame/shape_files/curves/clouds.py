@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
+from ...errors import BadInput
+from ...geometry import Floats, Ints
 
 # Rows at which the order is tested.
 PROBES = 1000

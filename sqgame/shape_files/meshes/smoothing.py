@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-from sqgame.worlds.level_set.diameter import far_pair
-from sqgame.worlds.level_set.reach import level_reach
-from sqgame.worlds.level_set.surface import LevelSet, Sites, blend
-from sqgame.worlds.level_set.world import MeshWorld
-from sqgame.worlds.measures import significant
-from sqgame.worlds.polynomial.checks import near
-from sqgame.worlds.world import Fit, World
-
+from ...errors import BadInput
+from ...geometry import Floats, Ints
+from ...worlds.level_set.diameter import far_pair
+from ...worlds.level_set.reach import level_reach
+from ...worlds.level_set.surface import LevelSet, Sites, blend
+from ...worlds.level_set.world import MeshWorld
+from ...worlds.measures import significant
+from ...worlds.polynomial.checks import near
+from ...worlds.world import Fit, World
 from .facets import Facets, unit
-from .meshes import Mesh
+from .mesh import Mesh
 from .remeshing import remesh
 from .topology import betti_numbers, oriented_surface
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats
-from sqgame.worlds.world import World
-
+from ...errors import BadInput
+from ...geometry import Floats
+from ...worlds.world import World
+from ..tables.columns import Table, flag, runs_one_way
 from .clouds import NoCurve
-from .columns import Table, flag, runs_one_way
 from .laps import find_laps
 from .loops import MIN_POINTS, Loop, closed_loop, without_repeats
 from .splines import fit_curve

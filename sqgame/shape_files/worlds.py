@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sqgame.errors import BadInput
-from sqgame.worlds.world import World
-
+from ..errors import BadInput
+from ..worlds.world import World
 from .contents import MESH_SUFFIXES, Contents, read_contents
 
 
@@ -32,8 +31,8 @@ def read_shape(path: Path, columns: str | None = None) -> World:
 
 
 def _surface(contents: Contents) -> World:
-    from .meshes import Mesh, merge_seams
-    from .smoothing import fit_surface
+    from .meshes.mesh import Mesh, merge_seams
+    from .meshes.smoothing import fit_surface
 
     if len(contents.columns) != 3:
         raise BadInput(
@@ -44,9 +43,9 @@ def _surface(contents: Contents) -> World:
 
 
 def _curve(contents: Contents, from_mesh: bool) -> World:
-    from .loops import Loop
-    from .polylines import path_order
-    from .tracks import curve_along
+    from .curves.loops import Loop
+    from .curves.polylines import path_order
+    from .curves.tracks import curve_along
 
     points, table = contents.points, contents.table
     joined = len(contents.segments) > 0

@@ -7,12 +7,12 @@ from scipy.interpolate import BSpline, make_interp_spline
 from scipy.sparse import coo_array
 from scipy.sparse.linalg import spsolve
 
-from sqgame.errors import BadInput
-from sqgame.geometry import Floats, Ints
-from sqgame.geometry.polynomials import nodes
-from sqgame.worlds.polynomial.checks import near
-from sqgame.worlds.polynomial.piecewise import Piecewise
-from sqgame.worlds.world import Fit, World
+from ...errors import BadInput
+from ...geometry import Floats, Ints
+from ...geometry.polynomials import nodes
+from ...worlds.polynomial.checks import near
+from ...worlds.polynomial.piecewise import Piecewise
+from ...worlds.world import Fit, World
 
 # A spline that strays further from the points, in diameters, is kept only if no other is legal.
 TOLERANCE = 0.01

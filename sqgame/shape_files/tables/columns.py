@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sqgame.errors import BadInput, unknown_name
-from sqgame.geometry import Floats, Ints
-from sqgame.worlds.world import MAX_AMBIENT
+from ...errors import BadInput, unknown_name
+from ...geometry import Floats, Ints
+from ...worlds.world import MAX_AMBIENT
 
 MAP_AXES = (
     re.compile(r"(?:lat|latitude|lon|lng|long|longitude)(?![a-z])"),

@@ -1,0 +1,1 @@
+"""From a file to points, a mesh or a world."""

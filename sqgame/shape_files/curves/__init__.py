@@ -1,0 +1,1 @@
+"""From points in order to a smooth closed curve."""
