@@ -7,8 +7,8 @@ from scipy.integrate import cubature
 
 from sqgame import Ball
 from sqgame.integration import means
-from sqgame.running.scenario import build
-from sqgame.running.settings import settings_from
+from sqgame.loading.scenario import build
+from sqgame.loading.settings import settings_from
 
 
 class Moments:

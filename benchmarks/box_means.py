@@ -6,8 +6,8 @@ import numpy as np
 
 from sqgame import Box
 from sqgame.integration import means
-from sqgame.running.scenario import build
-from sqgame.running.settings import settings_from
+from sqgame.loading.scenario import build
+from sqgame.loading.settings import settings_from
 
 from .ball_means import timed
 

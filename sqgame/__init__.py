@@ -6,6 +6,9 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .describe.bounds import bound as bound
+    from .describe.inspection import inspect as inspect
+    from .describe.listing import list as list
     from .errors import BadInput as BadInput
     from .game.adversary import Adversary as Adversary
     from .game.adversary import Ask as Ask
@@ -15,18 +18,15 @@ if TYPE_CHECKING:
     from .geometry import Box as Box
     from .geometry import Grid as Grid
     from .geometry import Voronoi as Voronoi
+    from .matches.recordings import load as load
+    from .matches.replay import replay as replay
+    from .matches.single import play as play
     from .protocol import Estimate as Estimate
     from .protocol import Learner as Learner
     from .protocol import Query as Query
     from .protocol import Rules as Rules
     from .protocol import together as together
     from .reporting.pictures import picture as picture
-    from .running.bounds import bound as bound
-    from .running.inspection import inspect as inspect
-    from .running.listing import list as list
-    from .running.recordings import load as load
-    from .running.replaying import replay as replay
-    from .running.single import play as play
     from .testing.search import stress as stress
     from .tournaments.frontiers import frontier as frontier
     from .tournaments.publishing import report as report
@@ -54,14 +54,14 @@ _HOMES = {
     "Transcript": "game.transcript",
     "Voronoi": "geometry",
     "World": "worlds.world",
-    "bound": "running.bounds",
+    "bound": "describe.bounds",
     "frontier": "tournaments.frontiers",
-    "load": "running.recordings",
-    "inspect": "running.inspection",
-    "list": "running.listing",
+    "load": "matches.recordings",
+    "inspect": "describe.inspection",
+    "list": "describe.listing",
     "picture": "reporting.pictures",
-    "play": "running.single",
-    "replay": "running.replaying",
+    "play": "matches.single",
+    "replay": "matches.replay",
     "report": "tournaments.publishing",
     "stress": "testing.search",
     "together": "protocol",

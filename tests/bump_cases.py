@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from sqgame.loading.scenario import describe
+from sqgame.loading.settings import settings_from
 from sqgame.lower_bounds.packings import packed_centres, unit_normals
-from sqgame.running.scenario import describe
-from sqgame.running.settings import settings_from
 
 
 def scenario(shape, **keys):

@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 
 from sqgame.game.result import OUTCOMES, Result
+from sqgame.loading.scenario import describe
+from sqgame.loading.settings import settings_from
 from sqgame.protocol import Estimate
 from sqgame.reporting.contents import contents_of
 from sqgame.reporting.meshes import grid_mesh
 from sqgame.reporting.page import page
-from sqgame.running.scenario import describe
-from sqgame.running.settings import settings_from
 
 HOSTILE = ("<script>x</script>", "=1+1", "a_b&c%", "$x$", "_hidden", r"$\frac{", "[b]x[/b]")
 

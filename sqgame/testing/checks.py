@@ -9,12 +9,12 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ..game.result import Result
-from ..running.agents import Agent, Role, find_agent
-from ..running.confirmation import confirm
-from ..running.limited import play_limited
-from ..running.playing import Match, match_from, run_match
-from ..running.replaying import first_difference
-from ..running.worker import Worker
+from ..loading.agents import Agent, Role, find_agent
+from ..matches.confirmation import confirm
+from ..matches.limited import play_limited
+from ..matches.playing import Match, match_from, run_match
+from ..matches.replay import first_difference
+from ..workers.worker import Worker
 from .players import Prober
 from .strategies import Game, adversaries, games
 from .trials import as_toml, try_examples

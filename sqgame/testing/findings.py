@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..game.result import Result
-from ..running.agents import Role
-from ..running.trust import is_registered
+from ..loading.agents import Role
+from ..loading.trust import is_registered
 from .trials import as_toml
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import BadInput, unknown_name
-from ..running.settings import MODELS, settings_from
+from ..loading.settings import MODELS, settings_from
 
 KEYS = ("d", "ambient", "model", "tau", "eps")
 

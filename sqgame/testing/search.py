@@ -12,13 +12,13 @@ from hypothesis import Phase, target
 from hypothesis import strategies as st
 
 from ..errors import BadInput
-from ..running.agents import Agent, Role, find_agent, role_of
-from ..running.limited import play_limited
-from ..running.playing import DEFAULT_AGENTS, match_from
-from ..running.progress import counting_progress
-from ..running.recordings import writable_folder
-from ..running.trust import COUNTEREXAMPLE, STRESS_HEADING
-from ..running.worker import Worker
+from ..loading.agents import Agent, Role, find_agent, role_of
+from ..loading.trust import COUNTEREXAMPLE, STRESS_HEADING
+from ..matches.limited import play_limited
+from ..matches.playing import DEFAULT_AGENTS, match_from
+from ..matches.progress import counting_progress
+from ..matches.recordings import writable_folder
+from ..workers.worker import Worker
 from .checks import BREAKS_CONTRACT
 from .findings import Example, Findings
 from .limits import limits_from

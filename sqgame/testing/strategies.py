@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 
 from ..errors import BadInput
 from ..geometry import Ball, Box
+from ..loading.scenario import Scenario, describe
+from ..loading.settings import MIN_TAU, settings_from
 from ..protocol import Query, Rules
-from ..running.scenario import Scenario, describe
-from ..running.settings import MIN_TAU, settings_from
 from ..worlds.world import World
 from .limits import Limits, limits_from
 from .players import Scripted, wave

@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import Any
 
+from ..workers.pools import Pool
 from .matches import job_of, played_from
-from .pools import Pool
 from .rows import Row, joined
 from .schedule import Fixture
 from .store import Store

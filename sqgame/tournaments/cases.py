@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadInput
+from ..loading.fingerprints import fingerprint
+from ..loading.registry import load
+from ..loading.scenario import build
+from ..loading.settings import SCENARIO_KEYS, Settings, scenario_file, settings_from
+from ..loading.shapes import shape_fingerprint, shape_name
+from ..loading.specs import read_spec
+from ..loading.trust import check_shape
 from ..reporting.rows import setting_text
-from ..running.fingerprints import fingerprint
-from ..running.registry import load
-from ..running.scenario import build
-from ..running.settings import SCENARIO_KEYS, Settings, scenario_file, settings_from
-from ..running.shapes import shape_fingerprint, shape_name
-from ..running.specs import read_spec
-from ..running.trust import check_shape
 from .entries import as_list, as_table, label_of
 from .privacy import portable
 from .rows import Row

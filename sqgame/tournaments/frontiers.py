@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadInput
+from ..loading.scenario import build, describe, size_refusal
+from ..loading.settings import MIN_TAU, Settings, settings_from
 from ..reporting.files import write_atomically
-from ..running.scenario import build, describe, size_refusal
-from ..running.settings import MIN_TAU, Settings, settings_from
 from .arena import Arena
 from .cases import Case
 from .entries import as_list

@@ -10,12 +10,12 @@ import numpy as np
 from ..errors import BadInput
 from ..game.result import Result
 from ..game.turns import Turn
-from ..running.agents import Agent
-from ..running.limited import forfeit, match_job, play_here
-from ..running.playing import Match
-from ..running.serving import uncharged
-from ..running.shapes import shape_fingerprint
-from ..running.worker import Job, WorkerLost
+from ..loading.agents import Agent
+from ..loading.shapes import shape_fingerprint
+from ..matches.limited import forfeit, match_job, play_here
+from ..matches.playing import Match
+from ..workers.serving import uncharged
+from ..workers.worker import Job, WorkerLost
 from .privacy import publishable
 from .rows import Played, result_fields
 from .schedule import Fixture

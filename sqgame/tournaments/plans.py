@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadInput, unknown_name
-from ..running.agents import Agent, Role, find_agent
-from ..running.settings import read_toml
-from ..running.trust import check_agent
+from ..loading.agents import Agent, Role, find_agent
+from ..loading.freezing import frozen
+from ..loading.settings import read_toml
+from ..loading.trust import check_agent
 from .cases import CASE_KEYS, Case, cases_from
 from .entries import as_list, as_table, label_of
-from .freezing import frozen
 
 MAX_MATCHES = 1_000_000
 """The rows are held in memory, at about 3 kB each."""

@@ -11,7 +11,7 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from ..running.progress import is_watched, running_bar
+from ..matches.progress import is_watched, running_bar
 
 # Matches differ a thousandfold in length, so the rate is taken over the whole run.
 _RATE_SECONDS = 7 * 24 * 3600

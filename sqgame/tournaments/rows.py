@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ..game.result import SCALARS, Result
-from ..running.settings import SCENARIO_KEYS
+from ..loading.settings import SCENARIO_KEYS
 
 Row: TypeAlias = dict[str, Any]
 

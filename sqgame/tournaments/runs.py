@@ -13,11 +13,11 @@ from typing import Any
 from ..errors import BadInput
 from ..reporting.files import check_room_for_report
 from ..reporting.tables import standings
-from .clusters import cluster_pool
+from ..workers.clusters import cluster_pool
+from ..workers.pools import Pool, local_pool
 from .database import FILE_NAME
 from .matches import job_of, played_from
 from .plans import Plan, plan_from
-from .pools import Pool, local_pool
 from .progress import progress_bar
 from .rows import Row
 from .schedule import fixtures_of

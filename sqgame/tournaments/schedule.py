@@ -4,12 +4,11 @@ import hashlib
 import json
 import shlex
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 from itertools import product
 
-from ..running.playing import Match
-from ..running.settings import SCENARIO_KEYS, Settings
+from ..loading.registry import package_version
+from ..loading.settings import SCENARIO_KEYS, Settings
+from ..matches.playing import Match
 from .cases import Case
 from .plans import Entrant, Plan
 from .privacy import portable
@@ -68,8 +67,3 @@ def fixtures_of(plan: Plan) -> list[Fixture]:
     """The matches in the order of their rows."""
     parts = product(plan.cases, plan.learners, plan.adversaries, plan.seeds)
     return [Fixture(*part) for part in parts]
-
-
-@cache
-def package_version() -> str:
-    return version("sqgame")

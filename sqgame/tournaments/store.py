@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
-from ..running.settings import SCENARIO_KEYS
+from ..loading.settings import SCENARIO_KEYS
 from . import database
 from .rows import Played, Row, joined
 from .showcase import shown

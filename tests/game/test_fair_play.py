@@ -6,8 +6,8 @@ from small_agents import Moments
 
 import sqgame
 from sqgame.game.fair_play import blind_difference
-from sqgame.running.agents import find_agent
-from sqgame.running.scenario import stream
+from sqgame.loading.agents import find_agent
+from sqgame.loading.scenario import stream
 
 PEEKING = """
 import functools

@@ -9,7 +9,7 @@ from small_agents import Moments
 import sqgame
 from sqgame import BadInput
 from sqgame.adversaries.noise import Noise
-from sqgame.running.agents import find_agent
+from sqgame.loading.agents import find_agent
 
 MINE = """
 import sqgame

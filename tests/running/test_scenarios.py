@@ -6,8 +6,8 @@ from small_agents import Script
 
 import sqgame
 from sqgame import BadInput
-from sqgame.running.scenario import build
-from sqgame.running.settings import settings_from
+from sqgame.loading.scenario import build
+from sqgame.loading.settings import settings_from
 
 
 def rules(shape, **keys):

@@ -16,15 +16,15 @@ from typer.testing import CliRunner
 import sqgame
 from sqgame import BadInput
 from sqgame.cli.commands import app
-from sqgame.running.playing import match_from
-from sqgame.running.shape_functions import makes_shape
+from sqgame.loading.trust import makes_shape
+from sqgame.matches.playing import match_from
 from sqgame.tournaments.plans import plan_from
 from sqgame.tournaments.rows import Played
 from sqgame.tournaments.store import open_store, read_run
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 MKDIR = "os:mkdir[path=marker]"
-LOADER = f"sqgame.running.shapes:load_shape[shape='{MKDIR}',columns=None,ambient=None]"
+LOADER = f"sqgame.loading.shapes:load_shape[shape='{MKDIR}',columns=None,ambient=None]"
 MINE = """
 from sqgame.adversaries.exact import Exact
 from sqgame.learners import Naive
@@ -163,7 +163,7 @@ def test_a_counterexample_is_a_record(file, heading):
 @pytest.mark.parametrize(
     "shape",
     [
-        *(MKDIR, LOADER, LOADER.replace("sqgame.running.shapes", "tools.py"), "tools.py:study"),
+        *(MKDIR, LOADER, LOADER.replace("sqgame.loading.shapes", "tools.py"), "tools.py:study"),
         *("tools:mkdir[path=marker]", "script.py:circle", "sqgame.__main__:main"),
     ],
 )

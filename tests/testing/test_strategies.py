@@ -6,8 +6,8 @@ from small_agents import Script
 
 import sqgame
 from sqgame import BadInput, testing
-from sqgame.running.scenario import describe
-from sqgame.running.settings import settings_from
+from sqgame.loading.scenario import describe
+from sqgame.loading.settings import settings_from
 from sqgame.testing import strategies
 from sqgame.testing.trials import try_examples
 

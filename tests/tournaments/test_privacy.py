@@ -4,7 +4,7 @@ import traceback
 import numpy as np
 import pytest
 
-from sqgame.running.playing import match_from
+from sqgame.matches.playing import match_from
 from sqgame.tournaments.matches import played_from
 from sqgame.tournaments.plans import plan_from
 from sqgame.tournaments.privacy import MESSAGE_LENGTH, portable, publishable

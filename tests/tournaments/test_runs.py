@@ -21,12 +21,12 @@ from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Med
 
 import sqgame
 from sqgame.reporting import views
-from sqgame.running.worker import Worker, job_for
 from sqgame.tournaments import matches, runs
 from sqgame.tournaments.plans import entrants_from, plan_from
-from sqgame.tournaments.pools import local_pool
 from sqgame.tournaments.schedule import fixtures_of
 from sqgame.tournaments.store import read_run
+from sqgame.workers.pools import local_pool
+from sqgame.workers.worker import Worker, job_for
 
 SIBLING_AGENT = """
 from sqgame.learners import Propagation

@@ -12,8 +12,8 @@ import pytest
 
 from sqgame.errors import BadInput
 from sqgame.game.turns import Turn
-from sqgame.running import serving
-from sqgame.running.worker import Worker, WorkerLost, call_elsewhere
+from sqgame.workers import serving
+from sqgame.workers.worker import Worker, WorkerLost, call_elsewhere
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from ..errors import BadInput, unknown_name
 from ..game.adversary import Adversary
 from ..protocol import Learner
 from .fingerprints import fingerprint
-from .parcels import Parcel
+from .pickling import Parcel
 from .registry import canonical, load, registered
 from .sources import SourceFile
 from .specs import check_keywords, imported, read_spec, source_path

@@ -12,13 +12,13 @@ from ..errors import BadInput
 from ..game.queries import query_name
 from ..game.result import Result
 from ..game.transcript import RoundRecord, Transcript
+from ..loading.registry import Kind
+from ..loading.shapes import code_of, located
+from ..loading.trust import check_record
 from ..protocol import Estimate
 from .playing import match_from
 from .recordings import ESTIMATE, RESULT, TRANSCRIPT, as_saved, read_estimate, read_record
-from .registry import Kind
-from .shapes import code_of, located
 from .single import run_within_limits
-from .trust import check_record
 
 MEAN_SLACK = 1e-6
 """In units of τ, or of ε for lengths. Another machine rounds differently."""

@@ -10,11 +10,11 @@ from ..errors import BadInput
 from ..game.fair_play import blind_difference, unfair_message
 from ..game.result import Result
 from ..game.transcript import Transcript
+from ..loading.agents import Agent
+from ..loading.pickling import dumps
+from ..loading.scenario import stream
 from ..protocol import Estimate, Rules
-from .agents import Agent
-from .scenario import stream
-from .shipping import dumps
-from .worker import WorkerLost, call_elsewhere
+from ..workers.worker import WorkerLost, call_elsewhere
 
 
 class _Streak(NamedTuple):

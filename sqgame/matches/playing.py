@@ -13,13 +13,13 @@ from ..game.match import Game, Observer, Service
 from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
+from ..loading.agents import Agent, Role, find_agent
+from ..loading.scenario import Scenario, build, stream
+from ..loading.settings import Settings, scenario_file, scenario_table, settings_from
+from ..loading.trust import check_agent, check_record, is_counterexample
 from ..threads import one_thread
 from ..worlds.world import World
-from .agents import Agent, Role, find_agent
 from .confirmation import confirm, witnessing
-from .scenario import Scenario, build, stream
-from .settings import Settings, scenario_file, scenario_table, settings_from
-from .trust import check_agent, check_record, is_counterexample
 
 DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
 

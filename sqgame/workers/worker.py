@@ -18,9 +18,9 @@ from typing import IO, Any, Self, TypeVar
 
 from ..errors import BadInput, writing_temporary
 from ..game.turns import Turn
+from ..loading.pickling import dumps, search_path
 from .limits import POLL_SECONDS, Watch, WorkerLost
 from .serving import CELL_SIZE, TURN, UNCHARGED, Job, Message, delegate, inside_worker
-from .shipping import dumps, search_path
 
 __all__ = ["Job", "Worker", "WorkerLost", "call_elsewhere", "job_for"]
 
@@ -29,7 +29,7 @@ Listener = Callable[[Any], object]
 
 _BOOT = (
     "import sys; channel, cell, *sys.path[:] = sys.argv[1:]; "
-    "from sqgame.running.warden import main; main(int(channel), int(cell))"
+    "from sqgame.workers.warden import main; main(int(channel), int(cell))"
 )
 # Fixed whatever the environment says, for Dask sets a seed of its own.
 _HASH_SEED = "0"

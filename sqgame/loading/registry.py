@@ -1,7 +1,7 @@
 """Learners, adversaries and scenarios by name, through entry points."""
 
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint, entry_points, version
 from typing import Any, Literal, TypeAlias
 
 from ..errors import BadInput, unknown_name
@@ -35,3 +35,8 @@ def load(kind: Kind, name: str) -> Any:
         return point.load()
     except Exception as error:
         raise BadInput(f"The {kind} '{name}' ({point.value}) failed to load: {error!r}.") from None
+
+
+@cache
+def package_version() -> str:
+    return version("sqgame")

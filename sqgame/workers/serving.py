@@ -17,8 +17,8 @@ import psutil
 
 from ..errors import BadInput
 from ..game.turns import TurnCell
+from ..loading.pickling import dumps
 from . import warming
-from .shipping import dumps
 from .warden import adopt_orphans, end_descendants, fork_bound, wait_for
 
 # The bytes that a worker shares with its owner: whose turn it is, and whether the clock is stopped.

@@ -5,7 +5,7 @@ import inspect
 from importlib.resources import files
 
 from ..errors import BadInput
-from .registry import GROUPS, Kind, load, registered
+from ..loading.registry import GROUPS, Kind, load, registered
 
 
 class Listing(dict[str, dict[str, str]]):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ..running.worker import Job, Worker, WorkerLost
+from .worker import Job, Worker, WorkerLost
 
 # These come from an operator or a shutdown far more often than from an agent.
 _OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)

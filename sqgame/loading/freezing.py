@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..running.agents import Agent
-from ..running.parcels import Parcel
-from ..running.shipping import dumps, loose_modules
-from ..running.sources import SourceFile
+from .agents import Agent
+from .pickling import Parcel, dumps, loose_modules
+from .sources import SourceFile
 
 
 def frozen(agent: Agent) -> tuple[Agent, str]:

@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from sqgame.learners import triangulate
-from sqgame.learners.scales import step_length
-
 from ..game.match import RoundPlayed
 from ..game.result import Result, listed
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..geometry.spacing import SpacedPoints
+from ..learners import triangulate
+from ..learners.scales import step_length
+from ..loading.scenario import Scenario, describe, size_refusal
+from ..loading.settings import settings_from
+from ..matches.playing import match_from, new_game
 from ..threads import one_thread
 from ..worlds.measures import cover, patch_sides
 from ..worlds.world import Fit
-from .playing import match_from, new_game
-from .scenario import Scenario, describe, size_refusal
-from .settings import settings_from
 
 NET_SPACING = 0.2
 """In true reaches: fine enough for a triangulation to have the topology of M."""

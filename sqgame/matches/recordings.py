@@ -12,9 +12,9 @@ from numpy.lib.npyio import NpzFile
 from ..errors import BadInput, refuse_newer_format
 from ..game.result import FORMAT_VERSION, SCALARS, Result
 from ..game.transcript import Transcript
+from ..loading.settings import SCENARIO_KEYS
 from ..protocol import Estimate, Rules
 from .playing import Match
-from .settings import SCENARIO_KEYS
 
 RESULT, TRANSCRIPT = "result.json", "transcript.bin"
 ESTIMATE, PICTURE = "estimate.npz", "picture.png"

@@ -14,9 +14,9 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import BadInput
-from ..running.worker import Job
+from ..loading.registry import package_version
 from .pools import Crew, Pool
-from .schedule import package_version
+from .worker import Job
 
 _CONNECT_SECONDS = 10
 # Workers may join a cluster at any time, so its size is asked for again this often.

@@ -8,14 +8,14 @@ from functools import cache, lru_cache, partial
 
 from ..game.result import Result
 from ..game.turns import Turn
-from .agents import Agent
+from ..loading.agents import Agent
+from ..loading.pickling import dumps
+from ..loading.scenario import build
+from ..loading.settings import Settings
+from ..workers.serving import TURN, emit, start_clock, stop_clock, turn_cell
+from ..workers.worker import Job, Worker, WorkerLost, job_for
 from .playing import Match, run_match, unplayed
 from .progress import Coverage, Progress
-from .scenario import build
-from .serving import TURN, emit, start_clock, stop_clock, turn_cell
-from .settings import Settings
-from .shipping import dumps
-from .worker import Job, Worker, WorkerLost, job_for
 
 
 def play_limited(

@@ -7,12 +7,12 @@ from os import PathLike
 from typing import Any
 
 from ..game.result import FORMAT_VERSION
+from ..loading.scenario import describe
+from ..loading.settings import settings_from
 from ..lower_bounds import floors
 from ..lower_bounds.floors import Bumps, Translations
 from ..protocol import Rules
 from ..threads import one_thread
-from .scenario import describe
-from .settings import settings_from
 
 
 @dataclass(frozen=True)

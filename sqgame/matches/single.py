@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..game.result import Result
+from ..loading.scenario import build
 from .limited import play_limited
 from .playing import Match, match_from, run_match
 from .progress import Coverage, Progress, match_progress
 from .recordings import prepare_folder, save_match
-from .scenario import build
 
 
 def play(

@@ -3,17 +3,20 @@
 import dis
 import io
 import os
+import pickle
 import site
 import sys
 import sysconfig
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.machinery import PathFinder
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+
+from ..errors import BadInput
 
 # cloudpickle keeps one list of by-value modules for the whole process.
 _registry_lock = threading.RLock()
@@ -120,3 +123,35 @@ def _found(name: str, module: ModuleType) -> bool:
         if spec := finder.find_spec(name, path):
             return spec.origin in ("frozen", getattr(module, "__file__", None))
     return False
+
+
+class Parcel:
+    """An object that is packed when it is sent, and unpacked when it is first needed."""
+
+    def __init__(self, contents: Any = None, packed: bytes | None = None) -> None:
+        self._packed = packed
+        if packed is None:
+            self.contents = contents
+
+    @cached_property
+    def contents(self) -> Any:
+        assert self._packed is not None
+        return pickle.loads(self._packed)
+
+    def sealed(self) -> "Parcel":
+        """The contents as they are now, whatever happens to them later."""
+        return Parcel(packed=self._packed or _pack(self.contents))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (None, self.sealed()._packed)
+
+
+def _pack(contents: Any) -> bytes:
+    try:
+        return dumps(contents)
+    except Exception as error:
+        name = getattr(contents, "__name__", type(contents).__name__)
+        raise BadInput(
+            f"{name} cannot be sent to a worker process: {error}. Create such objects inside the"
+            " agent's methods, or give the agent as file.py:Class."
+        ) from None

@@ -1,0 +1,1 @@
+"""The commands that play nothing: `inspect`, `bound` and `list`."""

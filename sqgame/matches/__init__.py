@@ -1,0 +1,1 @@
+"""Playing, confirming, saving and replaying one match."""
