@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .protocol import Query as Query
     from .protocol import Rules as Rules
     from .protocol import together as together
-    from .reporting.pictures import picture as picture
+    from .reporting.scene3d.pictures import picture as picture
     from .testing.search import stress as stress
     from .tournaments.frontiers import frontier as frontier
     from .tournaments.publishing import report as report
@@ -59,7 +59,7 @@ _HOMES = {
     "load": "matches.recordings",
     "inspect": "describe.inspection",
     "list": "describe.listing",
-    "picture": "reporting.pictures",
+    "picture": "reporting.scene3d.pictures",
     "play": "matches.single",
     "replay": "matches.replay",
     "report": "tournaments.publishing",

@@ -9,8 +9,8 @@ from sqgame.loading.scenario import describe
 from sqgame.loading.settings import settings_from
 from sqgame.protocol import Estimate
 from sqgame.reporting.contents import contents_of
-from sqgame.reporting.meshes import grid_mesh
-from sqgame.reporting.page import page
+from sqgame.reporting.html.page import page
+from sqgame.reporting.scene3d.meshes import grid_mesh
 
 HOSTILE = ("<script>x</script>", "=1+1", "a_b&c%", "$x$", "_hidden", r"$\frac{", "[b]x[/b]")
 

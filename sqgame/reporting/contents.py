@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from . import charts, summaries, text
-from .equilibria import equilibrium
+from . import summaries, text
+from .figures import charts
+from .figures.style import exported, marks_of, styled
+from .figures.sweeps import sweep
 from .findings import Finding, finding
-from .pairs import comparisons
-from .rates import Standing, ranking
-from .rows import SYMBOLS, Row, by, case_name, grouped, split_by_strictness
-from .style import exported, marks_of, styled
-from .sweeps import sweep
+from .stats.equilibria import equilibrium
+from .stats.pairs import comparisons
+from .stats.rates import Standing, ranking
+from .stats.rows import SYMBOLS, Row, by, case_name, grouped, split_by_strictness
 from .tables import Table, standings_table
 
 # With more cases than this, the figures pool each scenario's swept settings.

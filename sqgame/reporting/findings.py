@@ -5,8 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from . import text
-from .pairs import Comparison, SignTest, sign_test
-from .rates import CONFIDENCE, Standing
+from .stats.pairs import Comparison, SignTest, sign_test
+from .stats.rates import CONFIDENCE, Standing
 
 LEVEL = round(1 - CONFIDENCE, 6)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from statistics import median
 
 from . import text
-from .equilibria import Equilibrium
-from .pairs import Comparison
-from .rates import Tally, typical_queries
-from .rows import SYMBOLS, Row, by, error_ratios, grouped, setting_text
+from .stats.equilibria import Equilibrium
+from .stats.pairs import Comparison
+from .stats.rates import Tally, typical_queries
+from .stats.rows import SYMBOLS, Row, by, error_ratios, grouped, setting_text
 from .tables import ADVERSARY, LEARNER, QUERIES, TALLY, Column, Table, tally_values
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from rich.cells import cell_len
 
 from . import text
-from .rates import Tally, ranking
-from .rows import Row, split_by_strictness
+from .stats.rates import Tally, ranking
+from .stats.rows import Row, split_by_strictness
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from ..loading.settings import SCENARIO_KEYS, Settings, scenario_file, settings_
 from ..loading.shapes import shape_fingerprint, shape_name
 from ..loading.specs import read_spec
 from ..loading.trust import check_shape
-from ..reporting.rows import setting_text
+from ..reporting.stats.rows import setting_text
 from .entries import as_list, as_table, label_of
 from .privacy import portable
 from .rows import Row

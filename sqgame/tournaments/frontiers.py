@@ -107,7 +107,7 @@ def frontier(
 
 
 def _save(found: Frontier, folder: Path) -> None:
-    from ..reporting.frontier_plots import write_frontier
+    from ..reporting.figures.frontiers import write_frontier
 
     write_atomically(folder / "frontier.json", json.dumps(found.as_dict(), indent=2).encode())
     write_frontier(found.as_dict(), folder)

@@ -63,7 +63,7 @@ def _unpack(agent: Agent) -> object:
 
 def _view(result: Result) -> bytes | None:
     with uncharged():
-        from ..reporting.views import view_of
+        from ..reporting.scene3d.views import view_of
 
         file = io.BytesIO()
         try:

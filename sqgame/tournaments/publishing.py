@@ -6,7 +6,7 @@ from pathlib import Path
 from ..reporting import text
 from ..reporting.contents import contents_of
 from ..reporting.files import replace_exports, write_atomically
-from ..reporting.page import page
+from ..reporting.html.page import page
 from .rows import COLUMNS
 from .store import read_run
 

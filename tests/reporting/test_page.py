@@ -14,11 +14,11 @@ from report_rows import HOSTILE, drawn_result, html_of, record, row, season
 import sqgame
 from sqgame.game.result import OUTCOMES
 from sqgame.reporting.contents import contents_of
-from sqgame.reporting.defeats import MEANINGS
+from sqgame.reporting.figures.style import exported
 from sqgame.reporting.files import REPORT_FILES, check_room_for_report, replace_exports
-from sqgame.reporting.page import page
-from sqgame.reporting.style import exported
-from sqgame.reporting.views import view_of
+from sqgame.reporting.html.defeats import MEANINGS
+from sqgame.reporting.html.page import page
+from sqgame.reporting.scene3d.views import view_of
 from sqgame.tournaments.rows import COLUMNS, Played
 from sqgame.tournaments.store import open_store
 

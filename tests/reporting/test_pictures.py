@@ -13,12 +13,12 @@ from matplotlib.text import Text
 from report_rows import drawn_result
 
 from sqgame import Estimate
-from sqgame.reporting import views
-from sqgame.reporting.frontier_plots import write_frontier
-from sqgame.reporting.meshes import Mesh, coarsened, grid_mesh, section
-from sqgame.reporting.pictures import picture
-from sqgame.reporting.style import ALARM
-from sqgame.reporting.views import view_of
+from sqgame.reporting.figures.frontiers import write_frontier
+from sqgame.reporting.figures.style import ALARM
+from sqgame.reporting.scene3d import views
+from sqgame.reporting.scene3d.meshes import Mesh, coarsened, grid_mesh, section
+from sqgame.reporting.scene3d.pictures import picture
+from sqgame.reporting.scene3d.views import view_of
 from sqgame.scenarios.solids import three_sphere
 from sqgame.scenarios.surfaces import sphere
 

@@ -6,10 +6,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from report_rows import record, row
 from scipy.stats import binomtest
 
-from sqgame.reporting.equilibria import equilibrium, solve_game
 from sqgame.reporting.findings import finding
-from sqgame.reporting.pairs import comparisons, holm, sign_test
-from sqgame.reporting.rates import Tally, ranking, share_won_within, wilson
+from sqgame.reporting.stats.equilibria import equilibrium, solve_game
+from sqgame.reporting.stats.pairs import comparisons, holm, sign_test
+from sqgame.reporting.stats.rates import Tally, ranking, share_won_within, wilson
 
 
 @given(st.integers(0, 3000), st.integers(0, 3000))

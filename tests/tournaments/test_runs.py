@@ -20,7 +20,7 @@ import tournament_agents
 from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Meddler, timeless
 
 import sqgame
-from sqgame.reporting import views
+from sqgame.reporting.scene3d import views
 from sqgame.tournaments import matches, runs
 from sqgame.tournaments.plans import entrants_from, plan_from
 from sqgame.tournaments.schedule import fixtures_of

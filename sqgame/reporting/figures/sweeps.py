@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from .rates import Tally
-from .rows import SYMBOLS, Row, by, error_ratios, setting_text, won
+from ..stats.rates import Tally
+from ..stats.rows import SYMBOLS, Row, by, error_ratios, setting_text, won
 from .style import ALARM, MUTED, WIDTH, Mark, add_legend, label, log_axis, tick_text
 
 # With more scenarios than this they are pooled, or the figure would outgrow a page.

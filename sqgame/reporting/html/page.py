@@ -7,13 +7,13 @@ from importlib import metadata, resources
 import jinja2
 from markupsafe import Markup
 
-from . import text
-from .contents import Contents
+from .. import text
+from ..contents import Contents
+from ..figures.style import ALARM, ERROR_COLOURS
+from ..stats.rates import Tally
+from ..stats.rows import Row, by
 from .defeats import defeat_groups
 from .gallery import Views, gallery
-from .rates import Tally
-from .rows import Row, by
-from .style import ALARM, ERROR_COLOURS
 
 # 3D views get what the figures and losses leave of this. With plotly's 5 MB that is under 15 MB.
 CONTENT_BYTES = 8_500_000

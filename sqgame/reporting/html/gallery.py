@@ -8,9 +8,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from . import text
-from .rows import Row, case_name
-from .scenes import SHOWN_NOTES, Shown, scale_labels, scale_top
+from .. import text
+from ..scene3d.scenes import SHOWN_NOTES, Shown, scale_labels, scale_top
+from ..stats.rows import Row, case_name
 
 Views = Mapping[int, Mapping[str, NDArray[Any]]]
 

@@ -6,11 +6,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..game.result import Result
-from ..geometry import Floats, Ints
-from ..protocol import Estimate
-from ..worlds.placement import Placed
-from ..worlds.world import World
+from ...game.result import Result
+from ...geometry import Floats, Ints
+from ...protocol import Estimate
+from ...worlds.placement import Placed
+from ...worlds.world import World
 from .meshes import Mesh, coarsened, grid_mesh, section
 
 # A curve looks smooth with this many segments, however many triangles a surface may have.

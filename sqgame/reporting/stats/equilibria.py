@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import Floats
+from ...geometry import Floats
 from .rates import Tally
 from .rows import Row, by, decided
 

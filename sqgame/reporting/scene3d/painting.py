@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from ..geometry import Floats
+from ...geometry import Floats
 from .meshes import Mesh, row_numbers
 
 _LIGHT = np.array([-0.4, 0.55, 0.733])

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from . import text
+from .. import text
 
 INK = "#1d2733"
 MUTED = "#66717e"

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 from scipy.special import bdtr
 
-from ..loading.settings import Settings
+from ...loading.settings import Settings
 from .rows import Row, by, decided
 
 _SAME_MATCH = ("scenario", "adversary", "seed", *Settings.model_fields)

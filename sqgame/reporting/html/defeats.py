@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from . import text
-from .rows import Row, case_name, grouped
+from .. import text
+from ..stats.rows import Row, case_name, grouped
 
 # The page shares this many characters among all messages; results.csv holds more.
 MESSAGE_CHARACTERS = 600_000

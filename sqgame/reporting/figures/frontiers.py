@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .files import write_atomically
-from .rows import SYMBOLS, Row, by
+from ..files import write_atomically
+from ..stats.rows import SYMBOLS, Row, by
 from .style import FAINT, MUTED, Mark, add_legend, exported, label, log_axis, marks_of, styled
 
 Frontier: TypeAlias = Mapping[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game.result import Result
+from ...game.result import Result
 from .scenes import scene_of
 
 # Enough to show a default match's every triangle, and few enough for 16-bit indices.

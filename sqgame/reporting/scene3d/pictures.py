@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from scipy.spatial.transform import Rotation
 
-from ..game.result import Result
-from ..geometry import Floats
-from ..threads import one_thread
-from . import text
+from ...game.result import Result
+from ...geometry import Floats
+from ...threads import one_thread
+from .. import text
+from ..figures.style import ALARM, ERROR_MAP, INK, MUTED, exported, label, styled
 from .painting import faces_of, paint, paint_dots
 from .scenes import SHOWN_NOTES, Drawn, Scene, Shown, scale_labels, scale_top, scene_of
-from .style import ALARM, ERROR_MAP, INK, MUTED, exported, label, styled
 
 # At the picture's size, a finer triangle would be only a few pixels across.
 SIMPLICES = 24_000

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry import Floats, Ints
-from ..worlds.world import World
+from ...geometry import Floats, Ints
+from ...worlds.world import World
 
 # The triangles in which a plane meets a tetrahedron whose corners are sorted by height, by the
 # number of corners below it. Each corner of a triangle lies on an edge (lower, upper).

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import PercentFormatter
 
-from . import text
-from .rates import Tally, share_won_within
-from .rows import Row, by, decided, error_ratios, won
+from .. import text
+from ..stats.rates import Tally, share_won_within
+from ..stats.rows import Row, by, decided, error_ratios, won
 from .style import ALARM, INK, MUTED, WIDTH, Mark, add_legend, label, log_axis
 
 Marks = Mapping[str, Mark]

@@ -1,0 +1,1 @@
+"""The figures of a tournament and of a frontier."""

@@ -1,0 +1,1 @@
+"""Rates, tests and equilibria, from a tournament's rows."""
