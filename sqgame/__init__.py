@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .protocol import together as together
     from .reporting.scene3d.pictures import picture as picture
     from .testing.search import stress as stress
-    from .tournaments.frontiers import frontier as frontier
+    from .tournaments.frontiers.search import frontier as frontier
     from .tournaments.publishing import report as report
     from .tournaments.runs import tournament as tournament
     from .worlds.polynomial.formula import Formula as Formula
@@ -55,7 +55,7 @@ _HOMES = {
     "Voronoi": "geometry",
     "World": "worlds.world",
     "bound": "describe.bounds",
-    "frontier": "tournaments.frontiers",
+    "frontier": "tournaments.frontiers.search",
     "load": "matches.recordings",
     "inspect": "describe.inspection",
     "list": "describe.listing",

@@ -21,8 +21,7 @@ from ..loading.specs import read_spec
 from ..loading.trust import check_shape
 from ..reporting.stats.rows import setting_text
 from .entries import as_list, as_table, label_of
-from .privacy import portable
-from .rows import Row
+from .rows import Row, portable
 
 CASE_KEYS = ("shape", *SCENARIO_KEYS)
 

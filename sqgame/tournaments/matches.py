@@ -16,8 +16,7 @@ from ..matches.limited import forfeit, match_job, play_here
 from ..matches.playing import Match
 from ..workers.serving import uncharged
 from ..workers.worker import Job, WorkerLost
-from .privacy import publishable
-from .rows import Played, result_fields
+from .rows import Played, publishable, result_fields
 from .schedule import Fixture
 from .showcase import is_measured_loss
 

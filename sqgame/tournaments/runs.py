@@ -15,14 +15,13 @@ from ..reporting.files import check_room_for_report
 from ..reporting.tables import standings
 from ..workers.clusters import cluster_pool
 from ..workers.pools import Pool, local_pool
-from .database import FILE_NAME
 from .matches import job_of, played_from
 from .plans import Plan, plan_from
 from .progress import progress_bar
 from .rows import Row
 from .schedule import fixtures_of
 from .showcase import Showcase
-from .store import Store, open_store
+from .store import FILE_NAME, Store, open_store
 
 # Beyond this many finished matches, drawing the report would make Ctrl-C slow.
 _QUICK_REPORT_ROWS = 20_000

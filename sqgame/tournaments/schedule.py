@@ -11,8 +11,7 @@ from ..loading.settings import SCENARIO_KEYS, Settings
 from ..matches.playing import Match
 from .cases import Case
 from .plans import Entrant, Plan
-from .privacy import portable
-from .rows import Row
+from .rows import Row, portable
 from .showcase import Pairing
 
 _DEFAULTS = {key: Settings.model_fields[key].default for key in SCENARIO_KEYS}

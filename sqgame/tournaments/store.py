@@ -1,11 +1,13 @@
-"""What a tournament keeps: its schedule, and each match under the hash of its content."""
+"""A tournament's SQLite file: its schedule, and each match under the hash of its content."""
 
+import fcntl
 import io
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,10 +17,154 @@ from zipfile import BadZipFile
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
+from ..errors import BadInput
 from ..loading.settings import SCENARIO_KEYS
-from . import database
 from .rows import Played, Row, joined
 from .showcase import shown
+
+FILE_NAME = "store.sqlite"
+LOCK_NAME = ".store.lock"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"sqgm")
+# A reader holds the writer up while it reads, which takes seconds on a very large store.
+_BUSY_SECONDS = 300
+
+# The journal stays in SQLite's default mode: WAL needs memory shared by all who open the file.
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+BEGIN;
+CREATE TABLE tournament (name TEXT NOT NULL, swept TEXT NOT NULL);
+CREATE TABLE schedule (
+    position INTEGER PRIMARY KEY, key TEXT NOT NULL, fields TEXT NOT NULL, crc INTEGER NOT NULL
+);
+CREATE TABLE matches (
+    key TEXT PRIMARY KEY, fields TEXT NOT NULL, crc INTEGER NOT NULL, final INTEGER NOT NULL
+);
+CREATE TABLE views (key TEXT PRIMARY KEY, arrays BLOB NOT NULL, crc INTEGER NOT NULL);
+COMMIT;
+"""
+
+
+class Damaged(Exception):
+    """The store's content fails a check."""
+
+
+@contextmanager
+def writing(folder: Path | None) -> Iterator[sqlite3.Connection]:
+    """The one writer's connection to the store in `folder`, or to one in memory."""
+    if folder is None:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(_SCHEMA)
+            yield connection
+        return
+    path = folder / FILE_NAME
+    with _locked(folder):
+        if not path.exists():
+            _create(path)
+        with _opened(path) as connection:
+            yield connection
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """A connection that sees one moment of the store in `folder`, and cannot write."""
+    path = folder / FILE_NAME
+    if not path.is_file():
+        raise BadInput(
+            f"No tournament has been run in {folder}: it has no {FILE_NAME}. "
+            "Give the folder that `sqgame tournament --out` wrote."
+        )
+    with _opened(path) as connection:
+        connection.execute("PRAGMA query_only = ON")
+        connection.execute("BEGIN")
+        yield connection
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Hold the folder. The system lets go of the lock however this process ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = (folder / LOCK_NAME).open("ab")
+    except OSError as error:
+        raise BadInput(f"Cannot write in {folder}: {error.strerror}. Use another --out.") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(
+                f"{folder} is in use by another run. Wait for it to end, or use another --out."
+            ) from None
+        except OSError as error:
+            raise _unlockable(folder, error.strerror) from None
+        yield
+
+
+def _unlockable(folder: Path, cause: object) -> BadInput:
+    return BadInput(
+        f"Cannot lock files in {folder} ({cause}), as on some network file systems, and a store"
+        " is not safe without locks. Use a folder on a local disk."
+    )
+
+
+def _create(path: Path) -> None:
+    """Make an empty store in one step, so that a killed run leaves a whole one or none."""
+    draft = path.with_name(f".{path.name}.new")
+    with _explained(path):
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as connection:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.executescript(_SCHEMA)
+        os.replace(draft, path)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    # Even a reader asks for mode=rw: it may have to roll back the last write of a killed run.
+    address = f"{path.resolve().as_uri()}?mode=rw"
+    with (
+        _explained(path),
+        closing(sqlite3.connect(address, uri=True, timeout=_BUSY_SECONDS)) as connection,
+    ):
+        _check(connection, path)
+        yield connection
+
+
+def _check(connection: sqlite3.Connection, path: Path) -> None:
+    def pragma(name: str) -> object:
+        return connection.execute(f"PRAGMA {name}").fetchone()[0]
+
+    if pragma("application_id") != _APPLICATION_ID:
+        raise Damaged("it is not a tournament's store")
+    found = pragma("user_version")
+    if isinstance(found, int) and found > FORMAT_VERSION:
+        raise BadInput(
+            f"{path} has format {found}, from a newer sqgame; this one reads format "
+            f"{FORMAT_VERSION}. Upgrade sqgame, or use another folder."
+        )
+    if found != FORMAT_VERSION or pragma("integrity_check(1)") != "ok":
+        raise Damaged("it fails SQLite's integrity check")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Damaged, sqlite3.DatabaseError) as error:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+        if code in (sqlite3.SQLITE_IOERR_LOCK, sqlite3.SQLITE_IOERR_RDLOCK):
+            raise _unlockable(path.parent, error) from None
+        if code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            raise BadInput(
+                f"{path} is damaged ({error}), and was left as it is. "
+                "Restore it from a copy, or use another folder."
+            ) from None
+        raise BadInput(
+            f"Cannot use {path}: {error}. Check the disk's space and permissions, then run "
+            "again: finished matches are kept."
+        ) from None
+
 
 View = dict[str, NDArray[Any]]
 
@@ -96,19 +242,19 @@ class Store:
             with NpzFile(io.BytesIO(_verified(*found.fetchone())), allow_pickle=False) as arrays:
                 return dict(arrays)
         except (ValueError, BadZipFile):
-            raise database.Damaged("a view is not an archive of plain arrays") from None
+            raise Damaged("a view is not an archive of plain arrays") from None
 
 
 @contextmanager
 def open_store(folder: Path | None) -> Iterator[Store]:
     """The store in `folder`, made if need be and held against other writers; None is in memory."""
-    with database.writing(folder) as connection:
+    with writing(folder) as connection:
         yield Store(connection)
 
 
 def read_run(folder: str | PathLike[str]) -> Run:
     """The tournament in `folder`, whether finished, interrupted or still running."""
-    with database.reading(Path(folder)) as connection:
+    with reading(Path(folder)) as connection:
         return Store(connection).run()
 
 
@@ -117,7 +263,7 @@ def _swept_keys(text: str) -> tuple[str, ...]:
         keys = tuple(json.loads(text))
         if set(keys) <= set(SCENARIO_KEYS):
             return keys
-    raise database.Damaged("its list of swept keys is garbled")
+    raise Damaged("its list of swept keys is garbled")
 
 
 def _encoded(fields: Row) -> tuple[str, int]:
@@ -132,5 +278,5 @@ def _decoded(text: str, crc: int) -> Row:
 def _verified(content: bytes, crc: int) -> bytes:
     # SQLite checks its own structure, but not what the records hold.
     if not isinstance(content, bytes) or zlib.crc32(content) != crc:
-        raise database.Damaged("a record fails its checksum")
+        raise Damaged("a record fails its checksum")
     return content

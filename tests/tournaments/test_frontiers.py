@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import linregress, t
 
 import sqgame
-from sqgame.tournaments.thresholds import Search, Trial, fitted_exponent, level_of, tau_at
+from sqgame.tournaments.frontiers.thresholds import Search, Trial, fitted_exponent, level_of, tau_at
 
 LEVELS = range(-100, 1)
 

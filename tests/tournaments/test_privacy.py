@@ -7,8 +7,7 @@ import pytest
 from sqgame.matches.playing import match_from
 from sqgame.tournaments.matches import played_from
 from sqgame.tournaments.plans import plan_from
-from sqgame.tournaments.privacy import MESSAGE_LENGTH, portable, publishable
-from sqgame.tournaments.rows import Played
+from sqgame.tournaments.rows import MESSAGE_LENGTH, Played, portable, publishable
 from sqgame.tournaments.schedule import fixtures_of
 
 

@@ -12,9 +12,8 @@ import pytest
 
 from sqgame import BadInput
 from sqgame.tournaments import showcase
-from sqgame.tournaments.database import FILE_NAME
 from sqgame.tournaments.rows import Played
-from sqgame.tournaments.store import open_store, read_run
+from sqgame.tournaments.store import FILE_NAME, open_store, read_run
 
 
 def labels(seed):

@@ -12,20 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BadInput
-from ..loading.scenario import build, describe, size_refusal
-from ..loading.settings import MIN_TAU, Settings, settings_from
-from ..reporting.files import write_atomically
-from .arena import Arena
-from .cases import Case
-from .entries import as_list
-from .frontier_results import Frontier
-from .plans import Entrant, entrants_from, seeds_from
-from .progress import progress_bar
-from .rows import Row
-from .runs import chosen_pool
-from .schedule import Fixture
-from .store import open_store
+from ...errors import BadInput
+from ...loading.scenario import build, describe, size_refusal
+from ...loading.settings import MIN_TAU, Settings, settings_from
+from ...reporting.files import write_atomically
+from ..arena import Arena
+from ..cases import Case
+from ..entries import as_list
+from ..plans import Entrant, entrants_from, seeds_from
+from ..progress import progress_bar
+from ..rows import Row
+from ..runs import chosen_pool
+from ..schedule import Fixture
+from ..store import open_store
+from .results import Frontier
 from .thresholds import LEVELS_PER_DECADE, Search, Trial, fitted_exponent, level_of, tau_at
 
 DEFAULT_LEARNERS = ("propagation", "rescaled")
@@ -107,7 +107,7 @@ def frontier(
 
 
 def _save(found: Frontier, folder: Path) -> None:
-    from ..reporting.figures.frontiers import write_frontier
+    from ...reporting.figures.frontiers import write_frontier
 
     write_atomically(folder / "frontier.json", json.dumps(found.as_dict(), indent=2).encode())
     write_frontier(found.as_dict(), folder)

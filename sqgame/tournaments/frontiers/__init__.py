@@ -1,0 +1,1 @@
+"""The largest τ at which each learner still wins, as ε shrinks."""
