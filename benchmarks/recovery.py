@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 from sqgame.geometry import Floats
-from sqgame.learners.pauli import PauliSample
-from sqgame.learners.recovery import Solver, solve_fast, solve_with_cvxpy
-from sqgame.learners.tangents import OVERSAMPLING
+from sqgame.learners.estimators.low_rank import Solver, solve_fast, solve_with_cvxpy
+from sqgame.learners.estimators.pauli import PauliSample
+from sqgame.learners.estimators.tangents import OVERSAMPLING
 
 D = 2
 NOISE = 0.03

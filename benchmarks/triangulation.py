@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry.complexes import betti, is_closed
-from sqgame.learners.triangulation import triangulate
+from sqgame.learners.nets.triangulation import triangulate
 from sqgame.protocol import Rules
 from sqgame.scenarios.surfaces import torus
 

@@ -1,15 +1,15 @@
 """The built-in learners, and the subroutines from which a user can assemble another."""
 
-from .means import vector_mean
+from .estimators.means import vector_mean
+from .estimators.projection import project
+from .estimators.seeding import find_seed
+from .estimators.tangents import tangent
 from .naive import Naive
-from .projection import project
+from .nets.triangulation import triangulate
+from .nets.walking import Net, walk
 from .propagation import Propagation
 from .rescaled import Rescaled
-from .seeding import find_seed
 from .sphere_fit import SphereFit
-from .tangents import tangent
-from .triangulation import triangulate
-from .walking import Net, walk
 
 __all__ = [
     "Naive",

@@ -7,10 +7,10 @@ import numpy as np
 from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
-from .projection import project
-from .tangents import EntrySensor, tangent
-from .walker import Walker
-from .walking import Net, walk
+from .estimators.projection import project
+from .estimators.tangents import EntrySensor, tangent
+from .nets.walker import Walker
+from .nets.walking import Net, walk
 
 ROUND_QUERIES = 2**22
 """A round of this many answers is 32 MB. At high n a whole front would be gigabytes."""

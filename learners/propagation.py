@@ -7,11 +7,11 @@ import numpy as np
 from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
-from .projection import project
-from .recovery import SOLVERS
-from .tangents import PauliSensor, tangent
-from .walker import Walker
-from .walking import Net, walk
+from .estimators.low_rank import SOLVERS
+from .estimators.projection import project
+from .estimators.tangents import PauliSensor, tangent
+from .nets.walker import Walker
+from .nets.walking import Net, walk
 
 
 class Propagation(Walker):

@@ -9,8 +9,8 @@ from scipy.spatial import ConvexHull
 from sqgame.geometry import Floats
 from sqgame.protocol import Estimate, Learner, Query, Routine, Rules
 
-from .means import vector_mean
-from .scales import unit_ball_volume
+from .estimators.means import vector_mean
+from .estimators.scales import unit_ball_volume
 
 SLACK = 1.2
 """Queries are scaled this much wider than a round sphere needs, so that they do not clip on it."""

@@ -5,7 +5,7 @@ import numpy as np
 import sqgame
 from sqgame import Ball, Query
 from sqgame.learners import find_seed, project, tangent, triangulate, walk
-from sqgame.learners.scales import projection_radius, step_length, unit_ball_volume
+from sqgame.learners.estimators.scales import projection_radius, step_length, unit_ball_volume
 
 
 def ones(x):

@@ -12,7 +12,7 @@ from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..geometry.spacing import SpacedPoints
 from ..learners import triangulate
-from ..learners.scales import step_length
+from ..learners.estimators.scales import step_length
 from ..loading.scenario import Scenario, describe, size_refusal
 from ..loading.settings import settings_from
 from ..matches.playing import match_from, new_game

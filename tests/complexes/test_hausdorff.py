@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, KDTree
 
 from sqgame.game import hausdorff as scoring
 from sqgame.game.hausdorff import hausdorff
-from sqgame.learners.triangulation import triangulate
+from sqgame.learners.nets.triangulation import triangulate
 from sqgame.scenarios.curves import circle
 from sqgame.scenarios.surfaces import sphere
 

@@ -5,7 +5,7 @@ from scipy.spatial import ConvexHull
 
 from sqgame.game.hausdorff import hausdorff
 from sqgame.geometry.complexes import betti, is_closed
-from sqgame.learners.triangulation import triangulate
+from sqgame.learners.nets.triangulation import triangulate
 
 
 @pytest.fixture

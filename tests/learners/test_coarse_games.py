@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from learner_oracles import Round
 
 import sqgame
+from sqgame.learners.estimators.scales import step_length
 from sqgame.learners.rescaled import FEEDBACK, STRIDE, clip_heights, fitting_radius
-from sqgame.learners.scales import step_length
 
 WALKERS = ["propagation", "naive", "rescaled"]
 

@@ -6,8 +6,8 @@ from learner_oracles import Round, drive
 
 import sqgame
 from sqgame import Ball, Query
-from sqgame.learners.precision import sparingly
-from sqgame.learners.scales import least_mass
+from sqgame.learners.estimators.scales import least_mass
+from sqgame.learners.nets.precision import sparingly
 
 WALKERS = ["propagation", "naive", "rescaled"]
 

@@ -6,10 +6,10 @@ from learner_oracles import Round, drive, tilt
 from scipy.spatial import KDTree
 
 from sqgame.learners import project
-from sqgame.learners.polishing import Quadrics
-from sqgame.learners.refitting import leverage, refit
-from sqgame.learners.scales import least_mass
-from sqgame.learners.walking import Net, Sites
+from sqgame.learners.estimators.scales import least_mass
+from sqgame.learners.nets.walking import Net, Sites
+from sqgame.learners.rescaled.polishing import Quadrics
+from sqgame.learners.rescaled.refitting import leverage, refit
 
 RADIUS = 0.05
 

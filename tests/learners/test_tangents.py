@@ -6,10 +6,10 @@ import pytest
 from learner_oracles import Round, drive, tilt, width
 
 from sqgame.learners import project, tangent
-from sqgame.learners.pauli import PauliSample
-from sqgame.learners.recovery import solve_fast, solve_with_cvxpy
-from sqgame.learners.scales import projection_radius
-from sqgame.learners.tangents import EntrySensor, PauliSensor
+from sqgame.learners.estimators.low_rank import solve_fast, solve_with_cvxpy
+from sqgame.learners.estimators.pauli import PauliSample
+from sqgame.learners.estimators.scales import projection_radius
+from sqgame.learners.estimators.tangents import EntrySensor, PauliSensor
 
 SIGMAS = [
     np.array(m) for m in ([[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]], np.eye(2))

@@ -7,8 +7,8 @@ from learner_oracles import drive
 from scipy.linalg import hadamard
 
 from sqgame.learners import vector_mean
-from sqgame.learners.butterfly import butterflies
-from sqgame.learners.kashin import LEVEL, KashinFrame
+from sqgame.learners.estimators.hadamard import butterflies
+from sqgame.learners.estimators.kashin import LEVEL, KashinFrame
 
 
 def unit(vectors):

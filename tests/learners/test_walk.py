@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist, pdist
 from sqgame import Query
 from sqgame.geometry.spacing import SpacedPoints
 from sqgame.learners import walk
-from sqgame.learners.scales import least_mass
-from sqgame.learners.walking import SEPARATION, skip_distance
+from sqgame.learners.estimators.scales import least_mass
+from sqgame.learners.nets.walking import SEPARATION, skip_distance
 
 seeds = st.integers(0, 10**6)
 

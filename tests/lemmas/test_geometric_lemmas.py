@@ -12,8 +12,8 @@ from scipy.spatial.distance import cdist
 from sqgame import Ball
 from sqgame.game.hausdorff import hausdorff
 from sqgame.integration import means
-from sqgame.learners.scales import unit_ball_volume
-from sqgame.learners.tangents import EntrySensor
+from sqgame.learners.estimators.scales import unit_ball_volume
+from sqgame.learners.estimators.tangents import EntrySensor
 from sqgame.lower_bounds.packings import packed_centres, unit_normals
 
 worlds = st.sampled_from(["circle", "trefoil", "sphere", "torus", "klein"]).map(placed)

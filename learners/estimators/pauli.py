@@ -8,7 +8,7 @@ from scipy import sparse
 from sqgame.compiling import compiled
 from sqgame.geometry import Floats, Ints
 
-from .butterfly import butterflies, butterflies_transposed
+from .hadamard import butterflies, butterflies_transposed
 
 
 class PauliSample:

@@ -6,8 +6,8 @@ from sqgame.compiling import compiled
 from sqgame.geometry import Ball, Bools, Floats
 from sqgame.protocol import Query, Routine, Rules
 
-from .means import Code, code_for
-from .walking import Sites
+from ..estimators.means import Code, code_for
+from ..nets.walking import Sites
 
 CREST = 0.75
 """The slope's weight is the odd cubic that reaches 1 at this share of the radius.

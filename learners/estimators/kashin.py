@@ -7,7 +7,7 @@ import numpy as np
 from sqgame.compiling import compiled
 from sqgame.geometry import Floats
 
-from .butterfly import butterflies, butterflies_transposed
+from .hadamard import butterflies, butterflies_transposed
 
 LEVEL = 4.5
 """Kashin's K. 3 is attainable, but then most vectors clip, and a kinked query is slow to judge."""

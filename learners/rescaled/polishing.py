@@ -9,8 +9,8 @@ from sqgame.geometry import Floats, Ints
 from sqgame.geometry.linear import orthonormal, principal_axes
 from sqgame.protocol import Routine, Rules
 
-from .scales import unit_ball_volume
-from .walking import Net, Sites, propagate
+from ..estimators.scales import unit_ball_volume
+from ..nets.walking import Net, Sites, propagate
 
 SPAN_IN_RADII = 1.5
 SPAN_IN_STRIDES = 2.2

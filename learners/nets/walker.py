@@ -8,8 +8,8 @@ import numpy as np
 from sqgame.geometry import Floats
 from sqgame.protocol import Estimate, Learner, Routine, Rules
 
+from ..estimators.seeding import find_seed
 from .precision import sparingly
-from .seeding import find_seed
 from .triangulation import triangulate
 from .walking import Net, counting_rounds
 

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from sqgame.geometry import Ball, Floats
 from sqgame.protocol import Query, Routine, Rules
 
-from .scales import finest_tolerance, least_mass
+from ..estimators.scales import finest_tolerance, least_mass
 
 T = TypeVar("T")
 

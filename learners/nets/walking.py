@@ -10,7 +10,7 @@ from sqgame.geometry import Bools, Floats, Ints
 from sqgame.geometry.spacing import SpacedPoints
 from sqgame.protocol import Routine, Rules, together
 
-from .scales import least_mass, step_length
+from ..estimators.scales import least_mass, step_length
 
 T = TypeVar("T")
 

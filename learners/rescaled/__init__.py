@@ -9,10 +9,8 @@ import numpy as np
 from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
-from .means import code_for
-from .polishing import Quadrics
-from .refitting import leverage, refit
-from .scales import (
+from ..estimators.means import code_for
+from ..estimators.scales import (
     LONGEST_STEP,
     WIDEST_BALL,
     balanced_radius,
@@ -20,9 +18,11 @@ from .scales import (
     radius_holding,
     step_length,
 )
-from .tangents import PauliSensor, tangent
-from .walker import Walker
-from .walking import Net, Sites, counting_rounds, propagate
+from ..estimators.tangents import PauliSensor, tangent
+from ..nets.walker import Walker
+from ..nets.walking import Net, Sites, counting_rounds, propagate
+from .polishing import Quadrics
+from .refitting import leverage, refit
 
 NARROWEST = 0.9
 """The least radius, in steps. A narrower ball would be no less biased once it is polished."""

@@ -10,9 +10,9 @@ from sqgame.geometry import Ball, Floats
 from sqgame.protocol import Query, Routine, Rules
 
 from .kashin import SMOOTH_LEVEL, KashinFrame
+from .low_rank import Solver, solve_fast
 from .means import Code, Coordinates
 from .pauli import PauliSample
-from .recovery import Solver, solve_fast
 from .scales import tangent_radius
 
 OVERSAMPLING = 8

@@ -1,0 +1,1 @@
+"""Growing a net of M, and triangulating it."""
