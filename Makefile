@@ -1,9 +1,9 @@
 PYTHON ?= python3
 
 # Between them, these use every library that has a lower bound.
-LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/files/test_meshes.py \
-	tests/reporting/test_page.py tests/reporting/test_statistics.py tests/running/test_cli.py \
-	tests/running/test_threads.py tests/testing/test_strategies.py \
+LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/shape_files/test_meshes.py \
+	tests/reporting/test_page.py tests/reporting/test_statistics.py tests/cli/test_commands.py \
+	tests/test_threads.py tests/testing/test_strategies.py \
 	tests/testing/test_stress.py::test_the_walking_learners_survive_a_short_search[naive] \
 	tests/tournaments/test_runs.py::test_a_scheduler_needs_no_sqgame_and_a_worker_without_it_is_named
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from sqgame.integration import WorkLimit, means
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from feature_cases import KINDS, REGIONS, SHAPES, feature
 from integration_cases import Asked, scenario
 

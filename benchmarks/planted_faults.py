@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqgame
 
-FILE = Path(__file__).resolve().parents[1] / "tests" / "planted_faults.py"
+FILE = Path(__file__).resolve().parents[1] / "tests" / "support" / "planted_faults.py"
 FAULTS = ["LongStep", "UniformDensity", "ThreeDimensions", "TrustsMass", "MergesAcrossNecks"]
 
 
