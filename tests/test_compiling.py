@@ -16,7 +16,7 @@ import sqgame
 from sqgame import compiling
 
 ROOT = Path(__file__).resolve().parents[1]
-HEAD = "import numpy as np\nfrom sqgame.geometry.compiling import compiled\n"
+HEAD = "import numpy as np\nfrom sqgame.compiling import compiled\n"
 FILES = {
     "plain": "SHIFT = 1\nSCALE = 1\nTABLE = np.array([1, 1])\nUNUSED = 1\n",
     "deep": "from .plain import SHIFT\n@compiled\ndef deep(x, by=1):\n    return x + SHIFT + by\n",
@@ -172,7 +172,7 @@ def test_every_kernel_of_the_project_uses_this_cache_and_has_a_recipe():
     for folder in ("sqgame", "learners", "adversaries", "scenarios"):
         for path in (ROOT / folder).rglob("*.py"):
             assert not re.search(r"cache\s*=\s*True", path.read_text()), f"Use @compiled in {path}"
-    for package in ("geometry", "worlds", "game", "learners", "scenarios"):
+    for package in ("geometry", "worlds", "integration", "game", "shape_files", "learners"):
         package = importlib.import_module(f"{sqgame.__name__}.{package}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             values = vars(importlib.import_module(module.name)).values()

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["errors", "geometry", "protocol", "worlds", "game", "running", "reporting"]
-LAYERS += ["tournaments", "testing", "cli"]
+LAYERS = ["errors", "threads", "compiling", "geometry", "protocol", "worlds", "integration", "game"]
+LAYERS += ["lower_bounds", "shape_files", "loading", "workers", "matches", "describe"]
+LAYERS += ["reporting", "tournaments", "testing", "cli"]
 PLUG_INS = {
-    "learners": {"geometry", "protocol"},
-    "adversaries": {"geometry", "protocol", "worlds", "game"},
+    "learners": {"compiling", "geometry", "protocol"},
+    "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds"},
     "scenarios": {"errors", "geometry", "worlds"},
 }
 
@@ -37,7 +38,7 @@ def files(folder):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_up_the_list(layer):
     allowed = set(LAYERS[: LAYERS.index(layer) + 1])
-    if "running" in allowed:
+    if "loading" in allowed:
         allowed |= set(PLUG_INS)
     for path in files(ROOT / "sqgame" / layer):
         assert set(imported_parts(path)) <= allowed, path

@@ -92,7 +92,7 @@ def test_a_match_plays_a_copy():
 
 SCRIPT = """
 import numpy as np, sqgame
-from sqgame.running.agents import find_agent
+from sqgame.loading.agents import find_agent
 WORDS = {"a", "b", "c"}
 def step(): return %s
 class Mine(sqgame.Learner):

@@ -33,7 +33,7 @@ from sqgame.scenarios.curves import circle
 TOOLS = """
 import os, sqgame
 from os import mkdir
-from sqgame.running.shapes import load_shape
+from sqgame.loading.shapes import load_shape
 from sqgame.scenarios.curves import circle
 
 def study(path="marker"):

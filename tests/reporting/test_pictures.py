@@ -142,7 +142,7 @@ def test_names_in_a_picture_are_not_mathematics_and_settings_are_left_alone():
 
 def test_the_standings_and_views_load_no_plotting_library():
     code = (
-        "import json, sys, sqgame.reporting.tables, sqgame.reporting.views\n"
+        "import json, sys, sqgame.reporting.tables, sqgame.reporting.scene3d.views\n"
         "print(json.dumps(list(sys.modules)))"
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))

@@ -190,8 +190,8 @@ def test_modules_in_the_working_folder_load_but_shadow_nothing(tmp_path, monkeyp
 
 OWNER = """
 import subprocess
-from sqgame.running import serving
-from sqgame.running.worker import Worker
+from sqgame.workers import serving
+from sqgame.workers.worker import Worker
 
 def spin():
     subprocess.Popen(["sleep", "100"], start_new_session=True)
