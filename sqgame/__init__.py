@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .matches.recordings import load as load
     from .matches.replay import replay as replay
     from .matches.single import play as play
+    from .oracles.running import run as run
     from .protocol import Estimate as Estimate
     from .protocol import Learner as Learner
     from .protocol import Query as Query
@@ -63,11 +64,12 @@ _HOMES = {
     "play": "matches.single",
     "replay": "matches.replay",
     "report": "tournaments.publishing",
+    "run": "oracles.running",
     "stress": "testing.search",
     "together": "protocol",
     "tournament": "tournaments.runs",
 }
-_SUBPACKAGES = ("adversaries", "learners", "scenarios", "testing")
+_SUBPACKAGES = ("adversaries", "learners", "oracles", "scenarios", "testing")
 
 # `from sqgame import *` must not hide Python's own list.
 __all__ = [name for name in _HOMES if name != "list"]

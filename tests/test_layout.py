@@ -8,11 +8,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = ["errors", "threads", "compiling", "geometry", "protocol", "worlds", "integration", "game"]
-LAYERS += ["lower_bounds", "shape_files", "loading", "workers", "matches", "describe"]
+LAYERS += ["lower_bounds", "shape_files", "loading", "oracles", "workers", "matches", "describe"]
 LAYERS += ["reporting", "tournaments", "testing", "cli"]
 PLUG_INS = {
     "learners": {"compiling", "geometry", "protocol"},
-    "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds"},
+    "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds", "oracles"},
     "scenarios": {"errors", "geometry", "worlds"},
 }
 

@@ -31,9 +31,11 @@ def adversary_foul(message: str) -> MatchOver:
 
 
 def crash(error: BaseException, reason: str = "crash") -> MatchOver:
-    """The ending for an agent's exception, with its traceback less the referee's calling frame."""
+    """The ending for an agent's exception, with its traceback less the referee's calling frames."""
     if is_interrupt(error):
         raise KeyboardInterrupt from None
-    frames = error.__traceback__.tb_next if error.__traceback__ else None
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
+        frames = frames.tb_next
     lines = traceback.format_exception(type(error), error, frames)
     return MatchOver(Ending(reason, "".join(lines).rstrip()))

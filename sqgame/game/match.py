@@ -5,21 +5,21 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import simpy
 
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
-from ..protocol import Learner, Query, Rules
+from ..protocol import Learner, Query, Routine
 from ..worlds.bumps import IllegalBumps
 from ..worlds.world import World
 from .adversary import Adversary
 from .endings import AGENT_ERRORS, Ending, MatchOver, adversary_foul, crash, foul
 from .estimates import accepted, scored
 from .model import outside_model
-from .queries import as_queries, drawing_foul
+from .queries import begin, drawing_foul, in_rounds
 from .result import Result
 from .rounds import Round
 from .transcript import RoundRecord
@@ -57,17 +57,6 @@ class Asked(NamedTuple):
 
 class Returned(NamedTuple):
     estimate: Any
-
-
-def begin(learner: Learner, rules: Rules, rng: np.random.Generator) -> Generator[Any, Any, Any]:
-    """The learner's game as a generator, also where `play` asks nothing and simply returns."""
-    routine = learner.play(deepcopy(rules), rng)
-    return routine if isinstance(routine, Generator) else _returning(routine)
-
-
-def _returning(estimate: Any) -> Generator[Any, Any, Any]:
-    yield from ()
-    return estimate
 
 
 @dataclass
@@ -115,23 +104,24 @@ class Game:
         learner.interrupt()
 
     def _learner(self) -> Process:
+        rounds = in_rounds(begin(self.learner, self.rules, self.learner_rng))
         try:
-            yield self.to_learner.get()
-            routine = self._act(Turn.LEARNER, begin, self.learner, self.rules, self.learner_rng)
-            answers = None
             while True:
-                try:
-                    asked = self._act(Turn.LEARNER, routine.send, answers)
-                except StopIteration as finished:
-                    yield self.to_referee.put(Returned(finished.value))
-                    return
-                yield self.to_referee.put(Asked(as_queries(asked, self.result.rounds + 1)))
                 answers = yield self.to_learner.get()
-                if isinstance(asked, Query):
-                    (answers,) = answers
+                yield self.to_referee.put(self._learners_move(rounds, answers))
         except simpy.Interrupt:
             message = f"The deadline of {self.rules.deadline:g} passed."
             raise MatchOver(Ending("deadline", message)) from None
+
+    def _learners_move(self, rounds: Routine[Any], answers: Any) -> Asked | Returned:
+        """Run the learner's code, at its own risk, until it asks again or returns."""
+        self.turn[0] = Turn.LEARNER
+        try:
+            return Asked(cast(list[Query], rounds.send(answers)))
+        except StopIteration as finished:
+            return Returned(finished.value)
+        except AGENT_ERRORS as error:
+            raise crash(error) from None
 
     def _adversary(self) -> Process:
         adversary = self.adversary
@@ -140,26 +130,24 @@ class Game:
             # This reaches a slot or a frozen dataclass too. A read-only property is left alone.
             with suppress(AttributeError):
                 object.__setattr__(adversary, name, value)
-        yield self.to_referee.put(self._act(Turn.ADVERSARY, adversary.open, self.world, rules, rng))
+        yield self.to_referee.put(self._adversarys_move(adversary.open, self.world, rules, rng))
         while True:
             round: Round = yield self.to_adversary.get()
             answers = [
-                round.read_answer(index, self._act(Turn.ADVERSARY, adversary.answer, ask))
+                round.read_answer(index, self._adversarys_move(adversary.answer, ask))
                 for index, ask in enumerate(round.asks())
             ]
             yield self.to_referee.put(np.concatenate([np.empty(0), *answers]))
 
-    def _act(self, turn: Turn, action: Callable[..., Any], *arguments: Any) -> Any:
-        """Run an agent's code, at its own risk."""
-        self.turn[0] = turn
+    def _adversarys_move(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        """Run the adversary's code, at its own risk."""
+        self.turn[0] = Turn.ADVERSARY
         try:
-            return action(*arguments)
+            return method(*arguments)
+        except IllegalBumps as error:
+            raise adversary_foul(f"A bumped world lies outside the model. {error}") from None
         except AGENT_ERRORS as error:
-            if turn == Turn.LEARNER and isinstance(error, StopIteration) and action is not begin:
-                raise
-            if turn == Turn.ADVERSARY and isinstance(error, IllegalBumps):
-                raise adversary_foul(f"A bumped world lies outside the model. {error}") from None
-            raise crash(error, "crash" if turn == Turn.LEARNER else "adversary-crash") from None
+            raise crash(error, "adversary-crash") from None
 
     def _referee(self) -> Process:
         truths = self._admitted((yield self.to_referee.get()))

@@ -1,13 +1,14 @@
 """The referee's checks on what a learner asks."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
-from typing import Any
+from copy import deepcopy
+from typing import Any, cast
 
 import numpy as np
 
 from ..geometry import Floats, Partition, Region
-from ..protocol import CONTINUOUS, Query, Rules, Smoothness
+from ..protocol import CONTINUOUS, Learner, Query, Routine, Rules, Smoothness, T
 from .endings import AGENT_ERRORS, MatchOver, crash, foul
 from .pointwise import is_pointwise
 
@@ -57,10 +58,13 @@ class CheckedQuery:
         """How many values the function has."""
         if self.shape is None:
             assert self.within is not None, "only a region can miss the manifold"
-            # The centre is not on M, so its value is not judged.
-            with np.errstate(all="ignore"):
-                self.unjudged(self.within.centre[None])
+            self.try_at_centre(self.within.n)
         return self.shape[0] if self.shape else 1
+
+    def try_at_centre(self, n: int) -> None:
+        """Call the function once. The region's centre is not on M, so its value is not judged."""
+        with np.errstate(all="ignore"):
+            self.unjudged((self.within.centre if self.within else np.zeros(n))[None])
 
     def unjudged(self, points: Floats) -> Floats:
         """(m, k) values of the right shape, in any range."""
@@ -128,16 +132,31 @@ def query_name(round: int, index: int, label: str | None) -> str:
     return f"query {index + 1}{'' if label is None else f' ({label!r})'} of round {round}"
 
 
-def as_queries(asked: Any, round: int) -> list[Query]:
-    """What the learner yielded, as a list."""
-    queries = list(asked) if isinstance(asked, Sequence) else [asked]
-    for query in queries:
-        if not isinstance(query, Query):
-            raise foul(
-                f"In round {round} the learner yielded a {type(query).__name__}, not a Query or a"
-                " list of them. Run a subroutine with `yield from`."
-            )
-    return queries
+def begin(learner: Learner, rules: Rules, rng: np.random.Generator) -> Routine[Any]:
+    """The learner's game as a routine, also where `play` asks nothing and simply returns."""
+    routine = learner.play(deepcopy(rules), rng)
+    return (yield from routine) if isinstance(routine, Generator) else routine
+
+
+def in_rounds(routine: Routine[T]) -> Generator[list[Query], Sequence[Any], T]:
+    """The routine as one that always yields a list of queries. Yielding another thing is a foul."""
+    answers, round = None, 0
+    while True:
+        try:
+            asked = routine.send(answers)
+        except StopIteration as finished:
+            return cast(T, finished.value)
+        round += 1
+        queries = list(asked) if isinstance(asked, Sequence) else [asked]
+        for query in queries:
+            if not isinstance(query, Query):
+                raise foul(
+                    f"In round {round} the learner yielded a {type(query).__name__}, not a Query"
+                    " or a list of them. Run a subroutine with `yield from`."
+                )
+        answers = yield queries
+        if isinstance(asked, Query):
+            (answers,) = answers
 
 
 def checked(queries: list[Query], round: int, rules: Rules) -> list[CheckedQuery]:
@@ -168,8 +187,8 @@ def drawing_foul(
     culprit = f"A function of round {round}"
     for query in checked(queries, round, rules):
         before = rng.bit_generator.state
-        with suppress(MatchOver), np.errstate(all="ignore"):
-            query.unjudged((query.within.centre if query.within else np.zeros(rules.n))[None])
+        with suppress(MatchOver):
+            query.try_at_centre(rules.n)
         if rng.bit_generator.state != before:
             culprit = f"The function of {query.name}"
             break

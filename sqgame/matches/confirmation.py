@@ -1,20 +1,32 @@
-"""Confirming a win by the blind replay, in a worker that holds no world."""
+"""Confirming a win by the blind replay: the learner must reach its estimate from the answers alone.
+
+The replay runs in a worker that holds no world.
+"""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..errors import BadInput
-from ..game.fair_play import blind_difference, unfair_message
+from ..game.endings import AGENT_ERRORS, MatchOver
+from ..game.estimates import accepted
+from ..game.queries import begin, query_name
 from ..game.result import Result
-from ..game.transcript import Transcript
+from ..game.transcript import Transcript, region_sketch
+from ..geometry import Bools, Floats
 from ..loading.agents import Agent
 from ..loading.pickling import dumps
 from ..loading.scenario import stream
-from ..protocol import Estimate, Rules
+from ..oracles.running import drive
+from ..protocol import Estimate, Learner, Query, Routine, Rules
 from ..workers.worker import WorkerLost, call_elsewhere
+
+REPLAY_SLACK = 1e-6
+"""In units of ε. Two processes may round differently, and so small a change wins nothing."""
 
 
 class _Streak(NamedTuple):
@@ -71,3 +83,68 @@ def _replay(
 ) -> str | None:
     rng = stream(seed, "learner", learner.class_name)
     return blind_difference(learner.fresh(), rules, rng, transcript, estimate)
+
+
+def blind_difference(
+    learner: Learner,
+    rules: Rules,
+    rng: np.random.Generator,
+    transcript: Transcript,
+    estimate: Estimate,
+) -> str | None:
+    """Play on the recorded answers, calling no function. Say how the play differs, if it does."""
+    try:
+        _repeat(begin(learner, rules, rng), rules, transcript, estimate)
+    except _Differs as difference:
+        return str(difference)
+    except MatchOver as over:
+        return f"it fouled ({over.ending.message.rstrip('.')})"
+    except AGENT_ERRORS as error:
+        return f"it raised {type(error).__name__}: {error}"
+    return None
+
+
+class _Differs(Exception):
+    """The replay has left the record."""
+
+
+def _repeat(
+    routine: Routine[Any], rules: Rules, transcript: Transcript, estimate: Estimate
+) -> None:
+    records = transcript.rounds()
+
+    def differs(again: Floats, before: Floats) -> Bools:
+        slack = REPLAY_SLACK * rules.eps
+        return ~np.isclose(again, before, rtol=1e-12, atol=slack, equal_nan=True)
+
+    def recorded_answers(queries: list[Query]) -> list[Any]:
+        if (record := next(records, None)) is None:
+            raise _Differs("it asked for an extra round")
+        if len(queries) != len(record.labels):
+            raise _Differs(f"it asked a different number of queries in round {record.number}")
+        moved = differs(np.array([region_sketch(q.within) for q in queries]), record.regions)
+        if moved.any():
+            index = int(moved.argmax())
+            raise _Differs(f"it moved {query_name(record.number, index, record.labels[index])}")
+        return record.split(record.answers)
+
+    returned = drive(routine, recorded_answers)
+    if (record := next(records, None)) is not None:
+        raise _Differs(f"it stopped before round {record.number}")
+    if returned is None:
+        raise _Differs("it resigned")
+    again = accepted(returned, rules.n)
+    if (
+        again.vertices.shape != estimate.vertices.shape
+        or differs(again.vertices, estimate.vertices).any()
+        or not np.array_equal(np.asarray(again.simplices), np.asarray(estimate.simplices))
+    ):
+        raise _Differs("it returned another estimate")
+
+
+def unfair_message(difference: str) -> str:
+    return (
+        f"Played again on the same answers, with no function called, {difference}. Either the"
+        " learner keeps points that its functions see, or it uses randomness not drawn from `rng`."
+        " The order of a set of strings is such randomness, and the replay imports modules afresh."
+    )

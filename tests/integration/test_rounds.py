@@ -1,28 +1,30 @@
 """A round as a whole: calls, limits, repeatability, and the built-in learners' own queries."""
 
-from itertools import islice
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from bump_cases import bumpy, dense_rule
 from integration_cases import Asked, dense_ball_mean, mean, one, scenario
 
-import sqgame
 from sqgame import Ball, Box
 from sqgame.integration import WorkLimit, integrand, means
 from sqgame.learners import Naive, Propagation, Rescaled
+from sqgame.oracles.running import drive
 from sqgame.worlds.polynomial.formula import Formula
 
 
-def asks_of(learner, rules, world):
-    """Each query of a learner that is answered exactly, with its means."""
-    routine, answers = learner.play(rules, np.random.default_rng(0)), None
-    while True:
-        try:
-            asked = routine.send(answers)
-        except StopIteration:
-            return
-        queries = [asked] if isinstance(asked, sqgame.Query) else asked
+class Enough(Exception):
+    pass
+
+
+def asks_of(learner, rules, world, most):
+    """The first queries of a learner that is answered exactly, with their means."""
+    asks = []
+
+    def exact(queries):
+        if len(asks) >= most:
+            raise Enough
         shapes = [query(query.within.centre[None]).shape[1:] for query in queries]
         wrapped = [
             Asked(q.fn, q.within, q.smooth, int(np.prod(s)))
@@ -32,8 +34,12 @@ def asks_of(learner, rules, world):
             row[0].reshape(s)[()]
             for row, s in zip(means([world], wrapped, rules.tau), shapes, strict=True)
         ]
-        yield from zip(queries, found, strict=True)
-        answers = found if queries is asked else found[0]
+        asks.extend(zip(queries, found, strict=True))
+        return found
+
+    with suppress(Enough):
+        drive(learner.play(rules, np.random.default_rng(0)), exact)
+    return asks[:most]
 
 
 @pytest.mark.parametrize("learner", [Propagation, Naive, Rescaled])
@@ -41,7 +47,7 @@ def asks_of(learner, rules, world):
 def test_the_learners_own_queries_against_a_dense_rule(learner, name, ambient):
     case = scenario(name, ambient=ambient)
     world = case.placed(0)
-    checked = list(islice(asks_of(learner(), case.rules, world), 0, 60, 7))
+    checked = asks_of(learner(), case.rules, world, 60)[::7]
     assert len(checked) == 9
     for query, found in checked:
         truth = dense_ball_mean(world, query.fn, query.within, rays=48, steps=24)
@@ -51,7 +57,7 @@ def test_the_learners_own_queries_against_a_dense_rule(learner, name, ambient):
 def test_a_learners_clipped_queries_at_its_largest_tau_against_a_dense_rule():
     case = scenario("torus", eps=0.0156, tau=1e-3)
     world = case.placed(0)
-    for query, found in islice(asks_of(Rescaled(), case.rules, world), 5, 200, 9):
+    for query, found in asks_of(Rescaled(), case.rules, world, 200)[5::9]:
         truth = dense_ball_mean(world, query.fn, query.within, rays=96, steps=48)
         assert found == pytest.approx(truth, abs=case.rules.tau / 10)
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from sqgame import Query, Rules
+from sqgame import Rules
+from sqgame.oracles import running
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(8)
 RAYS = 12
@@ -12,15 +13,13 @@ RAYS = 12
 
 def drive(routine, answer):
     """Run a routine on `answer(query)`. Returns its result and its rounds of queries."""
-    rounds, answers = [], None
-    try:
-        while True:
-            asked = routine.send(answers)
-            single = isinstance(asked, Query)
-            rounds.append([asked] if single else list(asked))
-            answers = answer(asked) if single else [answer(query) for query in asked]
-    except StopIteration as finished:
-        return finished.value, rounds
+    rounds = []
+
+    def oracle(queries):
+        rounds.append(queries)
+        return [answer(query) for query in queries]
+
+    return running.drive(routine, oracle), rounds
 
 
 def width(query, n):

@@ -5,9 +5,9 @@ import pytest
 from small_agents import Moments
 
 import sqgame
-from sqgame.game.fair_play import blind_difference
 from sqgame.loading.agents import find_agent
 from sqgame.loading.scenario import stream
+from sqgame.matches.confirmation import blind_difference
 
 PEEKING = """
 import functools

@@ -1,0 +1,1 @@
+"""Running a learner with no world and no referee, on the answers of any oracle."""
