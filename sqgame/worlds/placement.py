@@ -28,6 +28,8 @@ class Embedded(World):
         self.density_range, self.density_lipschitz = local.density_range, local.density_lipschitz
         self.fit = local.fit
         self.features = tuple(Ball(self.lift(ball.centre), ball.radius) for ball in local.features)
+        # Made once, since integration tells worlds apart by identity.
+        self._background = Embedded(local.background, frame, shift) if self.features else None
 
     def lift(self, points: Floats) -> Floats:
         """(..., k) local points as (..., n) points."""
@@ -66,7 +68,7 @@ class Embedded(World):
 
     @property
     def background(self) -> World:
-        return Embedded(self.local.background, self.frame, self.shift) if self.features else self
+        return self._background or self
 
     def sample(self, m: int, rng: np.random.Generator) -> Floats:
         return self.lift(self.local.sample(m, rng))
