@@ -6,7 +6,7 @@ import numpy as np
 
 from sqgame.game.adversary import Adversary, Ask
 from sqgame.geometry import Floats
-from sqgame.lower_bounds.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.packings import packed_centres
 from sqgame.protocol import Rules
 from sqgame.worlds.placement import Embedded
 from sqgame.worlds.world import World
@@ -14,13 +14,13 @@ from sqgame.worlds.world import World
 
 def shifted(world: World, rules: Rules, gap: float, rng: np.random.Generator) -> World:
     """Moved by `gap` along a normal at a random point."""
-    return world.moved(gap * unit_normals(world, world.sample(1, rng), rng)[0])
+    return world.moved(gap * world.normals(world.sample(1, rng), rng)[0])
 
 
 def tilted(world: World, rules: Rules, gap: float, rng: np.random.Generator) -> World:
     """Turned about a random point, tangent towards normal, by `gap` for each reach from it."""
     pivot = world.sample(1, rng)
-    plane = np.vstack([world.nearest(pivot).tangents[:, 0], unit_normals(world, pivot, rng)])
+    plane = np.vstack([world.nearest(pivot).tangents[:, 0], world.normals(pivot, rng)])
     cos, sin = math.cos(gap / rules.reach), math.sin(gap / rules.reach)
     turn = np.eye(world.n) + plane.T @ np.array([[cos - 1, sin], [-sin, cos - 1]]) @ plane
     return Embedded(world, turn, (pivot - pivot @ turn)[0])
@@ -30,7 +30,7 @@ def rippled(world: World, rules: Rules, gap: float, rng: np.random.Generator) ->
     """Covered in bumps of height `gap`, which are about as curved as the declared reach allows."""
     width = min(math.sqrt(6 * gap * rules.reach), world.reach)
     centres = packed_centres(world, rules, width, rng)
-    return world.bumped(centres, min(gap, width / 6) * unit_normals(world, centres, rng), width)
+    return world.bumped(centres, min(gap, width / 6) * world.normals(centres, rng), width)
 
 
 KINDS = {"shift": shifted, "tilt": tilted, "ripple": rippled}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sqgame.lower_bounds.floors import Bumps, Translations, largest_family
-from sqgame.lower_bounds.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.packings import packed_centres
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 
@@ -22,7 +22,7 @@ class Packing(Rounding):
             case Bumps(_, height, width) as bumps if bumps.playable(rules):
                 centres = packed_centres(world, rules, width, rng)
                 lengths = height * rng.random((len(centres), 1)) ** (1 / (rules.n - rules.d))
-                return [world.bumped(centres, lengths * unit_normals(world, centres, rng), width)]
+                return [world.bumped(centres, lengths * world.normals(centres, rng), width)]
             case Translations(room):
                 direction = rng.standard_normal(rules.n)
                 length = room * rng.random() ** (1 / rules.n)

@@ -5,7 +5,7 @@ import numpy as np
 from sqgame.game.adversary import Adversary, Ask
 from sqgame.geometry import Floats
 from sqgame.lower_bounds.floors import swapped_bump
-from sqgame.lower_bounds.packings import free_points, unit_normals
+from sqgame.lower_bounds.packings import free_points
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 
@@ -22,7 +22,7 @@ class Swapper(Adversary):
         if bump is None or not bump.playable(rules):
             return [world]
         centre = free_points(world, rules, bump.width, 8, rng)[:1]
-        vector = bump.height * unit_normals(world, centre, rng)
+        vector = bump.height * world.normals(centre, rng)
         return [world.bumped(centre, sign * vector, bump.width) for sign in (1, -1)]
 
     def answer(self, ask: Ask) -> Floats:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .geometry import Box as Box
     from .geometry import Grid as Grid
     from .geometry import Voronoi as Voronoi
+    from .lower_bounds.floors import narrowest_bump as narrowest_bump
     from .matches.recordings import load as load
     from .matches.replay import replay as replay
     from .matches.single import play as play
@@ -60,6 +61,7 @@ _HOMES = {
     "load": "matches.recordings",
     "inspect": "describe.inspection",
     "list": "describe.listing",
+    "narrowest_bump": "lower_bounds.floors",
     "picture": "reporting.scene3d.pictures",
     "play": "matches.single",
     "replay": "matches.replay",

@@ -12,7 +12,7 @@ LAYERS += ["lower_bounds", "shape_files", "loading", "oracles", "workers", "matc
 LAYERS += ["reporting", "tournaments", "testing", "cli"]
 PLUG_INS = {
     "learners": {"compiling", "geometry", "protocol"},
-    "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds", "oracles"},
+    "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds", "loading", "oracles"},
     "scenarios": {"errors", "geometry", "worlds"},
 }
 

@@ -13,7 +13,8 @@ from ..errors import BadInput, unknown_name
 from .sources import member_of
 
 _SPEC = re.compile(r"(?P<target>.*?)(?:\[(?P<keywords>\s*\w+\s*=.*|)\])?", re.DOTALL)
-_KEYWORD_START = re.compile(r",(?=\s*\w+\s*=)")
+# A comma inside a value's own brackets, as in answers=decoy[kind=tilt,gap=4], starts no keyword.
+_KEYWORD_START = re.compile(r",(?=\s*\w+\s*=)(?![^\['\"]*\])")
 
 
 class Spec(NamedTuple):

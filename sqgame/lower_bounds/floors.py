@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from ..errors import BadInput
 from ..game.adversary import LEEWAY
 from ..game.model import irregularity
 from ..protocol import Rules
@@ -78,10 +79,8 @@ def largest_family(world: World, rules: Rules) -> Bumps | Translations | None:
 def bump_family(world: World, rules: Rules) -> Bumps | None:
     """As many bumps of height 4ε as the model allows (in place of Proposition H.5)."""
     height = PACKING_HEIGHT * rules.eps
-    if not _allowed(world, rules, height, world.reach):
-        return None
-    width = _last(lambda width: _allowed(world, rules, height, width), world.reach, height)
-    return Bumps(bump_count(world, rules, width), height, width)
+    width = narrowest_bump(world, rules, height)
+    return None if width is None else Bumps(bump_count(world, rules, width), height, width)
 
 
 def translation_family(world: World, rules: Rules) -> Translations | None:
@@ -98,11 +97,39 @@ def swapped_bump(world: World, rules: Rules) -> Bumps | None:
 
     # The searches start this far down so that they need no special case for a tiny τ.
     width = _last(hidden, 1e-100 * world.reach, world.reach)
-    lowest = 1e-12 * width**2 / world.reach
-    if not (hidden(width) and _allowed(world, rules, lowest, width)):
+    height = highest_bump(world, rules, width) if hidden(width) else None
+    return None if height is None else Bumps(1, height, width)
+
+
+def narrowest_bump(world: World, rules: Rules, height: float) -> float | None:
+    """The least width at which bumps of this height keep the world in the model.
+
+    It holds for any number of disjoint bumps that leave `rules.start` alone, along any normals.
+
+    Args:
+        world: The world that an adversary's `open` is given.
+        rules: The rules that declare the model.
+        height: The length of the longest vector that `world.bumped` will be given.
+
+    Returns:
+        The width, or None if none up to the world's reach is legal.
+
+    Raises:
+        BadInput: If the height is not positive.
+    """
+    if not height > 0:
+        raise BadInput(f"A bump's height must be positive, not {height!r}.")
+    if not _allowed(world, rules, height, world.reach):
         return None
-    height = _last(lambda height: _allowed(world, rules, height, width), lowest, width)
-    return Bumps(1, height, width)
+    return _last(lambda width: _allowed(world, rules, height, width), world.reach, height)
+
+
+def highest_bump(world: World, rules: Rules, width: float) -> float | None:
+    """The greatest legal height of bumps of this width, or None if the model has no room."""
+    lowest = 1e-12 * width**2 / world.reach
+    if not _allowed(world, rules, lowest, width):
+        return None
+    return _last(lambda height: _allowed(world, rules, height, width), lowest, width)
 
 
 def _allowed(world: World, rules: Rules, height: float, width: float) -> bool:

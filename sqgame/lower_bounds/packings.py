@@ -15,6 +15,9 @@ from .volume_bounds import largest_mass, packing_number
 CANDIDATES = 32
 """Draws for each bump-sized ball. On a curve the packing is then within 3% of the best."""
 
+MOST_UNEVEN = 16
+"""Draws are multiplied by the density's range, up to this. Past it they would fill the memory."""
+
 MOST_COUNTED = 200
 MOST_DRAWN = 5000
 """The proved count is poor for wide bumps, so up to this many are laid out from this many draws,
@@ -53,7 +56,8 @@ def bump_count(world: World, rules: Rules, width: float) -> int:
 
 def _draws(world: World, width: float) -> int:
     lowest, highest = world.density_range
-    return math.ceil(CANDIDATES * highest / lowest / min(largest_mass(world, width), 0.1))
+    uneven = min(highest / lowest, MOST_UNEVEN)
+    return math.ceil(CANDIDATES * uneven / min(largest_mass(world, width), 0.1))
 
 
 def _thinned(points: Floats, width: float, first: int) -> Floats:
@@ -61,11 +65,3 @@ def _thinned(points: Floats, width: float, first: int) -> Floats:
     points = points[np.argsort(np.linalg.norm(points - points[first], axis=1))]
     tree = KDTree(points @ spanning_axes(points))
     return points[spaced_indices(tree, 2 * width)]
-
-
-def unit_normals(world: World, points: Floats, rng: np.random.Generator) -> Floats:
-    """A uniformly random unit normal at each of (m, n) points of M."""
-    tangents = world.nearest(points).tangents
-    normals = rng.standard_normal(points.shape)
-    normals -= np.einsum("md,mdn->mn", np.einsum("mdn,mn->md", tangents, normals), tangents)
-    return normals / np.linalg.norm(normals, axis=1, keepdims=True)

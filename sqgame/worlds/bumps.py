@@ -327,7 +327,7 @@ class Bumped(World):
         if (slanted := along > OFF_NORMAL * np.linalg.norm(vectors, axis=1)).any():
             raise IllegalBumps(
                 f"Vector {slanted.argmax()} is not normal to M. "
-                "Remove its part along world.nearest(centres).tangents."
+                "Use world.normals(centres, rng), or remove its part along world.tangents(centres)."
             )
 
     @property

@@ -156,6 +156,32 @@ class World(ABC):
         """The distance from each of (m, n) points to M."""
         return np.linalg.norm(np.asarray(points) - self.project(points), axis=-1)
 
+    def tangents(self, points: ArrayLike) -> Floats:
+        """The tangent spaces of M.
+
+        Args:
+            points: Shape (m, n). A point off M stands for its nearest point of M.
+
+        Returns:
+            Shape (m, d, n): for each point, d orthonormal rows.
+        """
+        return self.nearest(np.asarray(points, dtype=float)).tangents
+
+    def normals(self, points: ArrayLike, rng: np.random.Generator) -> Floats:
+        """Unit normals of M, each drawn uniformly from the n − d normal dimensions.
+
+        Args:
+            points: Shape (m, n). A point off M stands for its nearest point of M.
+            rng: Draws the directions, which are only signs if n − d = 1.
+
+        Returns:
+            Shape (m, n).
+        """
+        tangents = self.tangents(points)
+        normals = rng.standard_normal((len(tangents), self.n))
+        normals -= np.einsum("md,mdn->mn", np.einsum("mdn,mn->md", tangents, normals), tangents)
+        return normals / np.linalg.norm(normals, axis=1, keepdims=True)
+
     def moved(self, v: ArrayLike) -> "World":
         """This world translated by `v`."""
         from .placement import Embedded

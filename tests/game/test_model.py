@@ -5,7 +5,6 @@ import pytest
 from bump_cases import dense_rule, scenario
 
 from sqgame.game.model import outside_model
-from sqgame.lower_bounds.packings import unit_normals
 
 
 @pytest.mark.parametrize("model", ["fixed-point", "bounding-ball"])
@@ -35,7 +34,7 @@ def test_each_broken_bound_is_named(change, word):
 def test_the_origin_must_stay_on_m():
     game = scenario("sphere")
     world, origin = game.placed(0), np.zeros((1, 3))
-    normal = 1e-5 * unit_normals(world, origin, np.random.default_rng(0))
+    normal = 1e-5 * world.normals(origin, np.random.default_rng(0))
     assert "origin" in outside_model(world.moved(normal[0]), game.rules)
     assert "origin" in outside_model(world.bumped(origin, normal, 0.5), game.rules)
 
@@ -44,7 +43,7 @@ def test_bumps_that_are_legal_alone_can_break_the_reach_together():
     game, rng = scenario("circle"), np.random.default_rng(0)
     world = game.placed(0)
     centre = max(world.sample(50, rng), key=np.linalg.norm)[None]
-    vector = 0.012 * unit_normals(world, centre, rng)
+    vector = 0.012 * world.normals(centre, rng)
     once = world.bumped(centre, vector, 0.5)
     assert outside_model(once, game.rules) is None
     assert "reach" in outside_model(once.bumped(centre + vector, vector, 0.5), game.rules)

@@ -6,8 +6,6 @@ from bump_cases import around, bumpy, federer_reach, placed, steepest_density
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sqgame.lower_bounds.packings import unit_normals
-
 shapes = st.sampled_from(["circle", "trefoil", "sphere", "torus"])
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 widths = st.floats(0.3, 1)
@@ -38,7 +36,7 @@ def test_the_density_changes_by_a_factor_within_the_slope(shape, width, slope, r
 def test_two_members_are_as_far_apart_as_their_vectors(shape, width, slope, rng):
     first, base = bumpy(shape, width, slope, rng), placed(shape)
     centres = first.map.centres
-    vectors = first.height * rng.random((len(centres), 1)) * unit_normals(base, centres, rng)
+    vectors = first.height * rng.random((len(centres), 1)) * base.normals(centres, rng)
     second = base.bumped(centres, vectors, first.map.width)
     points = np.vstack([centres, base.sample(300, rng)])
     gap = max(second.distance(first.map(points)).max(), first.distance(second.map(points)).max())

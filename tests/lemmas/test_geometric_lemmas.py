@@ -14,7 +14,7 @@ from sqgame.game.hausdorff import hausdorff
 from sqgame.integration import means
 from sqgame.learners.estimators.scales import unit_ball_volume
 from sqgame.learners.estimators.tangents import EntrySensor
-from sqgame.lower_bounds.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.packings import packed_centres
 
 worlds = st.sampled_from(["circle", "trefoil", "sphere", "torus", "klein"]).map(placed)
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
@@ -42,7 +42,7 @@ def mass(world, centre, radius):
 def off_manifold(world, distance, rng):
     """A point of M, and a point this far along one of its normals."""
     foot = world.sample(1, rng)
-    return foot[0], (foot + distance * unit_normals(world, foot, rng))[0]
+    return foot[0], (foot + distance * world.normals(foot, rng))[0]
 
 
 def sine(first, second):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from sqgame import Ball
 from sqgame.adversaries.rounding import round_to_grid
-from sqgame.lower_bounds.packings import unit_normals
 
 
 @given(st.fractions(Fraction(1, 500), 2, max_denominator=1000), st.floats(-1, 1))
@@ -35,7 +34,7 @@ def test_means_differ_by_at_most_twice_the_total_variation(seed, width, frequenc
     """Definition G.1, on the swapper's pair: their total variation is the bump's mass."""
     rng, base = np.random.default_rng(seed), placed("circle")
     centre = base.sample(1, rng)
-    normal = unit_normals(base, centre, rng)
+    normal = base.normals(centre, rng)
     rules = [
         dense_rule(base.bumped(centre, sign * width / 10 * normal, width), 20_000)
         for sign in (1, -1)

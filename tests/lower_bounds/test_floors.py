@@ -6,6 +6,8 @@ import pytest
 from bump_cases import around, dense_rule, federer_reach, scenario, steepest_density
 from scipy.spatial.distance import pdist
 
+from sqgame.adversaries.dimples import Dimples
+from sqgame.adversaries.needle import Needle
 from sqgame.adversaries.packing import Packing
 from sqgame.adversaries.swapper import Swapper
 from sqgame.game.model import outside_model
@@ -104,7 +106,7 @@ GAMES = [
 ]
 
 
-@pytest.mark.parametrize("adversary", [Swapper, Packing])
+@pytest.mark.parametrize("adversary", [Swapper, Packing, Needle, Dimples])
 @pytest.mark.parametrize(("shape", "keys"), GAMES)
 def test_witnesses_lie_in_the_model_by_brute_force(adversary, shape, keys):
     game, rng = scenario(shape, **keys), np.random.default_rng(3)

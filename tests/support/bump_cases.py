@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from sqgame.loading.scenario import describe
 from sqgame.loading.settings import settings_from
-from sqgame.lower_bounds.packings import packed_centres, unit_normals
+from sqgame.lower_bounds.packings import packed_centres
 
 
 def scenario(shape, **keys):
@@ -24,7 +24,7 @@ def bumpy(shape, width, slope, rng, ambient=4):
     base = placed(shape, ambient)
     width *= base.reach
     centres = packed_centres(base, scenario(shape, ambient=ambient).rules, width, rng)
-    return base.bumped(centres, slope / 1.718 * width * unit_normals(base, centres, rng), width)
+    return base.bumped(centres, slope / 1.718 * width * base.normals(centres, rng), width)
 
 
 def around(world, centre, radius, m, rng):

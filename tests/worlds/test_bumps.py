@@ -6,7 +6,6 @@ from bump_cases import around, bumpy, placed
 from scipy.integrate import quad
 from scipy.spatial import KDTree
 
-from sqgame.lower_bounds.packings import unit_normals
 from sqgame.worlds.bumps import IllegalBumps
 
 SHAPES = ["circle", "trefoil", "sphere", "torus", "three-sphere"]
@@ -61,7 +60,7 @@ def test_density_is_probability_over_volume(world, rng):
 @pytest.mark.parametrize("share", [0, 0.1, 0.95])
 def test_nearest_undoes_a_normal_step(world, rng, share):
     points = world.sample(200, rng)
-    off = points + share * world.reach * unit_normals(world, points, rng)
+    off = points + share * world.reach * world.normals(points, rng)
     np.testing.assert_allclose(world.project(off), points, atol=1e-6 * world.reach)
 
 
@@ -103,7 +102,7 @@ def test_a_bump_as_high_as_the_reach_has_its_feet_and_its_graph(width, height, r
 def test_so_does_the_graph_of_bumps_on_bumps(rng):
     base = bumpy("sphere", 0.6, 0.1, rng, ambient=5)
     centre = base.project(base.map.centres[:1] + 0.2)
-    world = base.bumped(centre, 0.01 * unit_normals(base, centre, rng), 0.5)
+    world = base.bumped(centre, 0.01 * base.normals(centre, rng), 0.5)
     check_graph(world, around(world, centre[0], 0.3, 30, rng), rng)
 
 
@@ -136,7 +135,7 @@ def test_the_lowest_bump_is_resolved(shape, rng):
     base, height = placed(shape, 16), 5e-13
     width = np.sqrt(12 * height)
     centre = base.project(base.sample(1, rng))
-    vector = height * unit_normals(base, centre, rng)
+    vector = height * base.normals(centre, rng)
     up, down = base.bumped(centre, vector, width), base.bumped(centre, -vector, width)
     assert down.distance(centre + vector)[0] == pytest.approx(2 * height, rel=0.02, abs=0)
     assert up.distance(around(up, centre[0], width, 50, rng)).max() < 0.02 * height
@@ -147,7 +146,7 @@ def test_the_lowest_bump_is_resolved(shape, rng):
 def test_away_from_its_features_it_is_its_background(rng):
     base = placed("torus")
     centre = base.sample(1, rng)
-    world = base.bumped(centre, 1e-3 * unit_normals(base, centre, rng), 0.2)
+    world = base.bumped(centre, 1e-3 * base.normals(centre, rng), 0.2)
     (feature,) = world.features
     points = base.sample(500, rng)
     points = points[~feature.contains(points)]
@@ -158,7 +157,7 @@ def test_away_from_its_features_it_is_its_background(rng):
 def test_bumps_on_bumps_moved_and_pickled(rng):
     under = bumpy("sphere", 0.8, 0.1, rng)
     centre = under.project(under.map.centres[:1])
-    over = under.bumped(centre, 0.005 * unit_normals(under, centre, rng), 0.4)
+    over = under.bumped(centre, 0.005 * under.normals(centre, rng), 0.4)
     assert over.reach < under.reach
     assert len(over.features) == len(under.features) + 1
     shift = np.arange(4.0)
@@ -176,10 +175,10 @@ def test_thousands_of_bumps_in_a_high_dimension(rng):
 def test_careless_bumps_are_refused(rng):
     base = placed("sphere")
     centre = base.sample(1, rng)
-    normal, tangent = unit_normals(base, centre, rng), base.nearest(centre).tangents[:, 0]
+    normal, tangent = base.normals(centre, rng), base.nearest(centre).tangents[:, 0]
     pair = np.vstack([centre, base.project(centre + 0.5 * tangent)])
     for cause, arguments in {
-        "overlap": (pair, 0.01 * unit_normals(base, pair, rng), 0.5),
+        "overlap": (pair, 0.01 * base.normals(pair, rng), 0.5),
         "not normal": (centre, 0.01 * tangent, 0.5),
         "from M": (centre + 0.1 * normal, 0.01 * normal, 0.5),
         "fold": (centre, normal, 0.5),
