@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-LAYERS = ["errors", "threads", "compiling", "geometry", "protocol", "worlds", "integration", "game"]
+LAYERS = [
+    "errors",
+    "keys",
+    "threads",
+    "compiling",
+    "geometry",
+    "protocol",
+    "worlds",
+    "integration",
+    "game",
+]
 LAYERS += ["lower_bounds", "shape_files", "loading", "oracles", "workers", "matches", "describe"]
 LAYERS += ["reporting", "tournaments", "testing", "cli"]
 PLUG_INS = {
@@ -64,8 +74,6 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert not loaded & {"numba", "scipy", "cvxpy", "matplotlib", "hypothesis", "trimesh"}
 
 
-def test_type_checkers_see_every_lazy_name_at_its_home():
-    tree = ast.parse((ROOT / "sqgame" / "__init__.py").read_text())
-    (block,) = (node for node in tree.body if isinstance(node, ast.If))
-    seen = {alias.asname: line.module for line in block.body for alias in line.names}
-    assert seen == importlib.import_module("sqgame")._HOMES
+def test_a_star_import_hides_no_builtin_and_works_in_a_clone():
+    script = "from sqgame import *; import sqgame; print(list('a'), play, sqgame.learners.Naive)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).startswith(b"['a']")

@@ -6,13 +6,14 @@ import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from typer import Argument, Exit, Option, Typer
 
 import sqgame
 
-from .options import AGENT, ALL_KEYS, SHAPE_KEYS, Jobs, Json, Out, Scenario, scenario_keys
+from ..keys import FrontierKeys, ScenarioKeys, ShapeKeys
+from .options import AGENT, Jobs, Json, Out, Scenario, with_key_options
 
 RESULTS = Path("sqgame-results")
 ONLY = "Draw only this; may be repeated. Default:"
@@ -36,7 +37,7 @@ def _show(as_json: bool, work: Callable[..., Any], *arguments: Any, **keywords: 
 
 
 @app.command()
-@scenario_keys(*ALL_KEYS)
+@with_key_options
 def play(
     scenario: Scenario,
     learner: Annotated[
@@ -46,7 +47,7 @@ def play(
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
     as_json: Json = False,
     out: Out = None,
-    **keys: Any,
+    **keys: Unpack[ScenarioKeys],
 ) -> None:
     """Play one match and print the verdict."""
     _show(as_json, sqgame.play, scenario, learner, adversary, seed, out=out, progress=True, **keys)
@@ -104,21 +105,21 @@ def list_(as_json: Json = False) -> None:
 
 
 @app.command()
-@scenario_keys(*SHAPE_KEYS)
-def inspect(scenario: Scenario, as_json: Json = False, **keys: Any) -> None:
+@with_key_options
+def inspect(scenario: Scenario, as_json: Json = False, **keys: Unpack[ShapeKeys]) -> None:
     """Describe a shape, its default game, and what a match will cost."""
     _show(as_json, sqgame.inspect, scenario, **keys)
 
 
 @app.command()
-@scenario_keys(*SHAPE_KEYS)
-def bound(scenario: Scenario, as_json: Json = False, **keys: Any) -> None:
+@with_key_options
+def bound(scenario: Scenario, as_json: Json = False, **keys: Unpack[ShapeKeys]) -> None:
     """Give the floors on queries and on ε, and the worlds that witness them."""
     _show(as_json, sqgame.bound, scenario, **keys)
 
 
 @app.command()
-@scenario_keys(*(key for key in ALL_KEYS if key not in ("tau", "eps")))
+@with_key_options
 def frontier(
     scenario: Scenario,
     learner: Annotated[list[str] | None, Option(metavar="L", help="May be repeated.")] = None,
@@ -126,18 +127,16 @@ def frontier(
         list[str] | None, Option(metavar="A", help="May be repeated. Default: every strict one.")
     ] = None,
     eps: Annotated[list[float] | None, Option(metavar="E", help="May be repeated.")] = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Seeds that must all be won.")] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Seeds that must all be won.")] = 3,
     as_json: Json = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help=f"Default: {RESULTS}/frontier-NAME.")
     ] = None,
     jobs: Jobs = None,
-    **keys: Any,
+    **keys: Unpack[FrontierKeys],
 ) -> None:
     """Find the largest τ that each learner bears at each ε, and fit the exponent."""
-    if seeds is not None:
-        keys["seeds"] = seeds
-    players = {"learners": learner, "adversaries": adversary}
+    players = {"learners": learner, "adversaries": adversary, "seeds": seeds}
     out = out or RESULTS / f"frontier-{Path(scenario.partition('[')[0]).stem}"
     _show(as_json, sqgame.frontier, scenario, eps=eps, out=out, jobs=jobs, **players, **keys)
     print(f"Saved in {out}", file=sys.stderr)

@@ -3,12 +3,12 @@
 import math
 import textwrap
 from dataclasses import asdict, dataclass
-from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from ..game.result import FORMAT_VERSION
+from ..keys import ScenarioKeys, spelt_out
 from ..loading.scenario import describe
-from ..loading.settings import settings_from
+from ..loading.settings import ScenarioLike, settings_from
 from ..lower_bounds import floors
 from ..lower_bounds.floors import Bumps, Translations
 from ..protocol import Rules
@@ -117,10 +117,22 @@ class Bound:
         return f" So low a bump is lost in floats, and `{adversary}` does not play it."
 
 
+@spelt_out
 @one_thread()
-def bound(scenario: str | PathLike[str], **scenario_keys: Any) -> Bound:
-    """The floors of a scenario, which is given as to `play`. Raises BadInput as `play` does."""
-    built = describe(settings_from(scenario, scenario_keys))
+def bound(scenario: ScenarioLike, **keys: Unpack[ScenarioKeys]) -> Bound:
+    """What no learner can do on a scenario: the fewest queries, and the least ε.
+
+    Args:
+        scenario: As for `play`.
+        **keys: Scenario keys, as for `play`.
+
+    Returns:
+        Both floors, with the worlds that witness them and the paper's rates.
+
+    Raises:
+        BadInput: If the scenario or a key is wrong.
+    """
+    built = describe(settings_from(scenario, keys))
     world, rules = built.world, built.rules
     return Bound(
         scenario=built.name,

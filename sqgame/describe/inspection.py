@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from ..game.result import Result, listed
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..geometry.spacing import SpacedPoints
+from ..keys import ScenarioKeys, spelt_out
 from ..learners import triangulate
 from ..learners.estimators.scales import step_length
+from ..loading.match import match_from
 from ..loading.scenario import Scenario, describe, size_refusal
-from ..loading.settings import settings_from
-from ..matches.playing import match_from, new_game
+from ..loading.settings import ScenarioLike, settings_from
+from ..matches.playing import new_game
 from ..threads import one_thread
 from ..worlds.measures import cover, patch_sides
 from ..worlds.world import Fit
@@ -79,9 +81,21 @@ class Inspection:
         return "\n".join([*lines, self.refusal] if self.refusal else lines)
 
 
+@spelt_out
 @one_thread()
-def inspect(scenario: Any, **keys: Any) -> Inspection:
-    """Describe a scenario, also one that is too large to play. `keys` are scenario keys."""
+def inspect(scenario: ScenarioLike, **keys: Unpack[ScenarioKeys]) -> Inspection:
+    """Describe a scenario, also one that is too large to play.
+
+    Args:
+        scenario: As for `play`.
+        **keys: Scenario keys, as for `play`.
+
+    Returns:
+        The shape's size, reach and Betti numbers, the game's ε and τ, and a match's likely cost.
+
+    Raises:
+        BadInput: If the scenario or a key is wrong.
+    """
     described = describe(settings_from(scenario, keys))
     world, rules = described.world, described.rules
     return Inspection(
@@ -134,7 +148,7 @@ def _seconds_a_vertex(scenario: Scenario) -> float:
     # The first, shorter walk loads the compiled code.
     for deadline in (rounds // 2, rounds):
         rules = replace(short.rules, deadline=deadline)
-        result = Result("undecided", rules, scenario.world.reach, 0, 0)
+        result = Result(reason="undecided", rules=rules, true_reach=0, floor=0, eps_floor=0)
         started = time.process_time()
         new_game(match, short.placed(0), [note], bytearray(1), result).play()
     seconds = time.process_time() - started

@@ -1,12 +1,40 @@
-"""How a match ends early, and how an agent's exception is charged to it."""
+"""The reasons for which a match ends, and how an agent's exception is charged to it."""
 
 import traceback
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from ..errors import is_interrupt
 
 AGENT_ERRORS = (Exception, SystemExit)
 """What an agent may raise at its own cost. Ctrl-C is the user's, and passes through."""
+
+
+Role: TypeAlias = Literal["learner", "adversary"]
+Outcome: TypeAlias = Literal["win", "loss", "void"]
+
+
+class Reason(NamedTuple):
+    """`outcome` is the learner's. `at_fault` is the agent that broke its contract, if one did."""
+
+    outcome: Outcome
+    meaning: str
+    at_fault: Role | None = None
+
+
+REASONS = {
+    "within-eps": Reason("win", "the estimate is within ε"),
+    "too-far": Reason("loss", "the estimate is farther than ε"),
+    "resigned": Reason("loss", "the learner resigned"),
+    "budget": Reason("loss", "the learner ran out of queries"),
+    "deadline": Reason("loss", "the learner missed the deadline"),
+    "timeout": Reason("loss", "the learner ran out of time", "learner"),
+    "foul": Reason("loss", "the learner broke a rule", "learner"),
+    "crash": Reason("loss", "the learner crashed", "learner"),
+    "work-limit": Reason("loss", "a query was too costly to answer", "learner"),
+    "adversary-foul": Reason("void", "the adversary broke a rule", "adversary"),
+    "adversary-crash": Reason("void", "the adversary crashed", "adversary"),
+    "undecided": Reason("void", "the referee could not decide"),
+}
 
 
 class Ending(NamedTuple):

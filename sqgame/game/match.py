@@ -1,18 +1,23 @@
-"""One match: learner, adversary and referee as SimPy processes that exchange messages."""
+"""One match: learner, adversary and referee as SimPy processes that exchange messages.
+
+The adversary opens with its truths. Then, each round, the learner sends queries to the referee,
+which finds their means and puts them to the adversary, audits its answers, and passes them on.
+The match is over when one of the three raises `MatchOver`.
+"""
 
 import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import simpy
 
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
-from ..protocol import Learner, Query, Routine
+from ..protocol import Learner, Query
 from ..worlds.bumps import IllegalBumps
 from ..worlds.world import World
 from .adversary import Adversary
@@ -64,8 +69,8 @@ class Game:
     """Plays one match and fills in `result`, which arrives with the rules and the floors."""
 
     world: World
-    learner: Learner
-    adversary: Adversary
+    make_learner: Callable[[], Learner]
+    make_adversary: Callable[[], Adversary]
     learner_rng: np.random.Generator
     adversary_rng: np.random.Generator
     service: Service
@@ -104,46 +109,53 @@ class Game:
         learner.interrupt()
 
     def _learner(self) -> Process:
-        rounds = in_rounds(begin(self.learner, self.rules, self.learner_rng))
         try:
+            with self._learners_turn():
+                rounds = in_rounds(begin(self.make_learner(), self.rules, self.learner_rng))
             while True:
                 answers = yield self.to_learner.get()
-                yield self.to_referee.put(self._learners_move(rounds, answers))
+                with self._learners_turn():
+                    try:
+                        message: Asked | Returned = Asked(rounds.send(answers))
+                    except StopIteration as finished:
+                        message = Returned(finished.value)
+                yield self.to_referee.put(message)
         except simpy.Interrupt:
-            message = f"The deadline of {self.rules.deadline:g} passed."
-            raise MatchOver(Ending("deadline", message)) from None
+            passed = f"The deadline of {self.rules.deadline:g} passed."
+            raise MatchOver(Ending("deadline", passed)) from None
 
-    def _learners_move(self, rounds: Routine[Any], answers: Any) -> Asked | Returned:
-        """Run the learner's code, at its own risk, until it asks again or returns."""
+    def _adversary(self) -> Process:
+        rules, rng = deepcopy(self.rules), self.adversary_rng
+        with self._adversarys_turn():
+            adversary = self.adversary = self.make_adversary()
+            for name, value in (("rules", rules), ("rng", rng)):
+                # This reaches a slot or a frozen dataclass too. A read-only property is left alone.
+                with suppress(AttributeError):
+                    object.__setattr__(adversary, name, value)
+            truths = adversary.open(self.world, rules, rng)
+        yield self.to_referee.put(truths)
+        while True:
+            round: Round = yield self.to_adversary.get()
+            asks = round.asks()
+            with self._adversarys_turn():
+                answers = [round.read_answer(i, adversary.answer(a)) for i, a in enumerate(asks)]
+            yield self.to_referee.put(np.concatenate([np.empty(0), *answers]))
+
+    @contextmanager
+    def _learners_turn(self) -> Iterator[None]:
+        """The block runs at the learner's risk."""
         self.turn[0] = Turn.LEARNER
         try:
-            return Asked(cast(list[Query], rounds.send(answers)))
-        except StopIteration as finished:
-            return Returned(finished.value)
+            yield
         except AGENT_ERRORS as error:
             raise crash(error) from None
 
-    def _adversary(self) -> Process:
-        adversary = self.adversary
-        rules, rng = deepcopy(self.rules), self.adversary_rng
-        for name, value in (("rules", rules), ("rng", rng)):
-            # This reaches a slot or a frozen dataclass too. A read-only property is left alone.
-            with suppress(AttributeError):
-                object.__setattr__(adversary, name, value)
-        yield self.to_referee.put(self._adversarys_move(adversary.open, self.world, rules, rng))
-        while True:
-            round: Round = yield self.to_adversary.get()
-            answers = [
-                round.read_answer(index, self._adversarys_move(adversary.answer, ask))
-                for index, ask in enumerate(round.asks())
-            ]
-            yield self.to_referee.put(np.concatenate([np.empty(0), *answers]))
-
-    def _adversarys_move(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        """Run the adversary's code, at its own risk."""
+    @contextmanager
+    def _adversarys_turn(self) -> Iterator[None]:
+        """The block runs at the adversary's risk."""
         self.turn[0] = Turn.ADVERSARY
         try:
-            return method(*arguments)
+            yield
         except IllegalBumps as error:
             raise adversary_foul(f"A bumped world lies outside the model. {error}") from None
         except AGENT_ERRORS as error:

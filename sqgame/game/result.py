@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ..geometry import Floats
 from ..protocol import Estimate, Rules
 from ..worlds.world import World
+from .endings import REASONS, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,122 +21,114 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
-Outcome = Literal["win", "loss", "void"]
-
-OUTCOMES: dict[str, Outcome] = {
-    "within-eps": "win",
-    "too-far": "loss",
-    "resigned": "loss",
-    "budget": "loss",
-    "deadline": "loss",
-    "timeout": "loss",
-    "foul": "loss",
-    "crash": "loss",
-    "work-limit": "loss",
-    "adversary-foul": "void",
-    "adversary-crash": "void",
-    "undecided": "void",
-}
-
-SCALARS = (
-    "outcome",
-    "reason",
-    "queries",
-    "rounds",
-    "clock",
-    "floor",
-    "eps_floor",
-    "breaches",
-    "vertices",
-    "closed",
-    "true_reach",
-    "seconds",
-    "message",
-)
+_IN_MEMORY = {"saved": "never"}
+_WHEN_SET = {"saved": "when set"}
+"""For a field that a record may lack, as the records of earlier releases do."""
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, kw_only=True)
 class Result:
-    """The verdict on one match. Fields that a match never reached are None.
+    """The verdict on one match. Fields that the match never reached are None.
 
-    `message` explains a foul or a limit, and holds the agent's own traceback after a crash.
-    `fit_distance` is how far a file's farthest point lies from the smooth shape that was played.
-    `columns` names the columns of a table that were its coordinates.
-    `world` is the truth that was scored: with several, the worst for the learner.
-    `placement.unplace(points)` gives points in the shape's own coordinates.
+    Those down to `rules` are also the keys of `--json` and of a saved `result.json`.
+
+    Attributes:
+        scenario: The shape's name.
+        learner: The learner's name.
+        adversary: The adversary's name.
+        seed: The match's seed.
+        reason: How the match ended, such as `within-eps` or `too-far`.
+        queries: The scalar queries that were answered.
+        rounds: The rounds that were answered.
+        clock: The time on the match's clock at the end.
+        floor: Theorem G.3's least number of queries for a learner that never fails. It is a
+            worst case over the model, so one win below it contradicts nothing.
+        eps_floor: The ε below which the swapper beats every learner at this τ.
+        breaches: Answers outside their interval, from an adversary that is not strict.
+        vertices: The number of the estimate's vertices.
+        closed: Whether the estimate is a closed manifold.
+        true_reach: The shape's computed reach.
+        seconds: Real time. It is the only field that one seed does not fix.
+        message: The cause of a foul or a limit, or the agent's own traceback after a crash.
+        hausdorff: Lower and upper bounds on the two-sided distance.
+        betti: The estimate's Betti numbers mod 2.
+        fit_distance: For a shape from a file, how far the file's farthest point lies from the
+            smooth shape that was played.
+        columns: For a shape from a table, the columns that were its coordinates, by heading or
+            else by number. Other results have no such JSON key.
+        rules: What the learner was told.
+        estimate: What the learner returned.
+        world: The truth that was scored: of several, the worst for the learner.
+        placement: Its `unplace(points)` gives points in the shape's own coordinates.
+        worst_point: Where the estimate and the truth are farthest apart.
+        transcript: Each query's `round`, `label`, `mean` and `answer`.
     """
 
-    reason: str
-    rules: Rules
-    true_reach: float
-    floor: int
-    eps_floor: float
-    hausdorff: tuple[float, float] | None = None
-    queries: int = 0
-    rounds: int = 0
-    clock: float = 0.0
-    breaches: int = 0
-    vertices: int | None = None
-    closed: bool | None = None
-    betti: list[int] | None = None
-    fit_distance: float | None = None
-    columns: list[str] | None = None
-    message: str = ""
     scenario: str = ""
     learner: str = ""
     adversary: str = ""
     seed: int = 0
+    reason: str
+    queries: int = 0
+    rounds: int = 0
+    clock: float = 0.0
+    floor: int
+    eps_floor: float
+    breaches: int = 0
+    vertices: int | None = None
+    closed: bool | None = None
+    true_reach: float
     seconds: float = field(default=0.0, compare=False)
-    estimate: Estimate | None = field(default=None, compare=False)
-    world: World | None = field(default=None, compare=False)
-    placement: Placed | None = field(default=None, compare=False)
-    worst_point: Floats | None = field(default=None, compare=False)
-    transcript: Transcript | None = field(default=None, compare=False)
+    message: str = ""
+    hausdorff: tuple[float, float] | None = None
+    betti: list[int] | None = None
+    fit_distance: float | None = None
+    columns: list[str] | None = field(default=None, metadata=_WHEN_SET)
+    rules: Rules
+    estimate: Estimate | None = field(default=None, compare=False, metadata=_IN_MEMORY)
+    world: World | None = field(default=None, compare=False, metadata=_IN_MEMORY)
+    placement: Placed | None = field(default=None, compare=False, metadata=_IN_MEMORY)
+    worst_point: Floats | None = field(default=None, compare=False, metadata=_IN_MEMORY)
+    transcript: Transcript | None = field(default=None, compare=False, metadata=_IN_MEMORY)
 
     @property
     def outcome(self) -> Outcome:
-        return OUTCOMES[self.reason]
+        """`win` or `loss` for the learner, or `void` where the match proves nothing."""
+        return REASONS[self.reason].outcome
 
     def as_dict(self) -> dict[str, Any]:
         """The result as plain data: what `--json` prints."""
-        return {
-            "format_version": FORMAT_VERSION,
-            **{name: getattr(self, name) for name in ("scenario", "learner", "adversary", "seed")},
-            **{name: getattr(self, name) for name in SCALARS},
-            "hausdorff": None if self.hausdorff is None else list(self.hausdorff),
-            "betti": self.betti,
-            "fit_distance": self.fit_distance,
-            **({"columns": self.columns} if self.columns else {}),
-            "rules": self.rules.as_dict(),
-        }
+        record = {"format_version": FORMAT_VERSION} | {name: getattr(self, name) for name in FIELDS}
+        record["hausdorff"] = self.hausdorff and list(self.hausdorff)
+        record["rules"] = self.rules.as_dict()
+        return {k: v for k, v in record.items() if v is not None or k not in _OPTIONAL}
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Result:
+        """The result whose `as_dict` is `record`."""
+        saved = {name: record[name] for name in FIELDS if name in record or name not in _OPTIONAL}
+        del saved["outcome"]
+        start = saved["rules"]["start"]
+        saved["rules"] = Rules(**saved["rules"] | {"start": start and np.array(start)})
+        saved["hausdorff"] = saved["hausdorff"] and tuple(saved["hausdorff"])
+        return cls(**saved)
 
     def plot(self) -> Figure:
         """A picture of the truth and the estimate."""
-        import sqgame
+        from ..reporting.scene3d.pictures import picture
 
-        return sqgame.picture(self)
+        return picture(self)
 
     def __repr__(self) -> str:
-
         return verdict(self)
 
 
-_MOST_LISTED = 12
+FIELDS = [one.name for one in fields(Result) if one.metadata != _IN_MEMORY]
+"""What is saved of a result, in order. A tournament's columns follow from it."""
+FIELDS.insert(FIELDS.index("reason"), "outcome")
+_OPTIONAL = {one.name for one in fields(Result) if one.metadata == _WHEN_SET}
 
-_HEADLINES = {
-    "within-eps": "the estimate is within ε",
-    "too-far": "the estimate is farther than ε",
-    "resigned": "the learner resigned",
-    "budget": "the learner ran out of queries",
-    "deadline": "the learner missed the deadline",
-    "timeout": "the learner ran out of time",
-    "foul": "the learner broke a rule",
-    "crash": "the learner crashed",
-    "work-limit": "a query was too costly to answer",
-    "adversary-foul": "the adversary broke a rule",
-    "adversary-crash": "the adversary crashed",
-    "undecided": "the referee could not decide",
-}
+_MOST_LISTED = 12
 
 
 def verdict(result: Result) -> str:
@@ -141,7 +136,7 @@ def verdict(result: Result) -> str:
     rules = result.rules
     traceback = result.message if "\n" in result.message else ""
     lines = [
-        f"{result.outcome.upper()} ({result.reason}): {_HEADLINES[result.reason]}",
+        f"{result.outcome.upper()} ({result.reason}): {REASONS[result.reason].meaning}",
         f"match     {result.learner} against {result.adversary} on {_shape(result)},"
         f" d = {rules.d} in R^{rules.n}, τ = {rules.tau:.3g}, ε = {rules.eps:.3g},"
         f" seed {result.seed}",

@@ -4,10 +4,11 @@ import inspect
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from ..errors import BadInput, unknown_name
 from ..game.adversary import Adversary
+from ..game.endings import Role
 from ..protocol import Learner
 from .fingerprints import fingerprint
 from .pickling import Parcel
@@ -15,7 +16,9 @@ from .registry import canonical, load, registered
 from .sources import SourceFile
 from .specs import check_keywords, imported, read_spec, source_path
 
-Role: TypeAlias = Literal["learner", "adversary"]
+LearnerLike: TypeAlias = str | Learner | type[Learner]
+AdversaryLike: TypeAlias = str | Adversary | type[Adversary]
+"""A name, `module:Class` or `file.py:Class` with any `[key=value,...]`; a class; or an instance."""
 
 BASES: dict[Role, type] = {"learner": Learner, "adversary": Adversary}
 

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from ..errors import BadInput, unknown_name
 
+__version__ = version("sqgame")
+
 Kind: TypeAlias = Literal["learner", "adversary", "scenario"]
 
 GROUPS: dict[Kind, str] = {
@@ -35,8 +37,3 @@ def load(kind: Kind, name: str) -> Any:
         return point.load()
     except Exception as error:
         raise BadInput(f"The {kind} '{name}' ({point.value}) failed to load: {error!r}.") from None
-
-
-@cache
-def package_version() -> str:
-    return version("sqgame")

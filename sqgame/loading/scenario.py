@@ -9,14 +9,15 @@ import numpy as np
 
 from ..errors import BadInput
 from ..game.model import default_lipschitz
+from ..keys import MAX_AMBIENT, MIN_TAU
 from ..lower_bounds.floors import eps_floor, query_floor
 from ..protocol import Rules
 from ..threads import one_thread
 from ..worlds.density import with_density
 from ..worlds.placement import Placed, place
-from ..worlds.world import MAX_AMBIENT, World
+from ..worlds.world import World
 from .registry import registered
-from .settings import MIN_TAU, Settings
+from .settings import Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
 
 MAX_VERTICES = 500_000

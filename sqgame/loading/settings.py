@@ -1,63 +1,40 @@
-"""The keys of a scenario, from flags, keywords or a TOML file, checked one by one."""
+"""A scenario's settings, from flags, keywords or a TOML file, checked key by key."""
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, create_model, field_validator
 
 from ..errors import BadInput, unknown_name
-from ..worlds.world import MAX_AMBIENT
+from ..keys import KEYS, MODELS, Key
+from ..worlds.world import World
 from .shapes import located
 from .trust import check_shape
 
 MAX_TOML_BYTES = 10 << 20
 
-MIN_TAU = 1e-12
-"""Means are needed to τ/10, and double precision gives little more."""
-
-MODELS = ("fixed-point", "bounding-ball")
 PLAYER_KEYS = ("learner", "adversary", "seed")
 
-Positive = Annotated[float, Field(gt=0)]
-NotNegative = Annotated[float, Field(ge=0)]
+ScenarioLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | World | Callable[..., World]
+"""A name, a file, `file.py:name`, a scenario file's table, or a world or a function giving one."""
 
 
-class Settings(BaseModel):
-    """A scenario as the user gave it. None stands for a default that depends on the shape.
+def _field(key: Key) -> tuple[Any, Any]:
+    bounded = Annotated[key.kind, Field(**key.rule.bounds)]  # type: ignore[name-defined]
+    return bounded | None, key.rule.default
 
-    Each key's description completes the sentence "It must be ...".
-    """
+
+_FIELDS: dict[str, Any] = {"shape": (Any, ...)} | {name: _field(key) for name, key in KEYS.items()}
+_Fields: Any = create_model("_Fields", **_FIELDS)
+
+
+class Settings(_Fields):
+    """A shape and its keys as the user gave them. None stands for a default that depends on it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    shape: Any
-    tau: Annotated[float, Field(ge=MIN_TAU, le=1)] | None = Field(
-        None, description=f"positive, from {MIN_TAU:g} to 1; or leave it out for the default"
-    )
-    eps: Positive | None = Field(
-        None, description="positive and below the reach; or leave it out for the default"
-    )
-    ambient: Annotated[int, Field(le=MAX_AMBIENT)] | None = Field(
-        None, description=f"a whole number, at most {MAX_AMBIENT}"
-    )
-    reach: Positive | None = Field(None, description="positive, and at most the true reach")
-    model: str = Field("fixed-point", description=" or ".join(MODELS))
-    density: float = Field(
-        1.0, ge=1, le=1000, description="from 1 to 1000: the highest density over the lowest"
-    )
-    columns: str | None = Field(None, description="column numbers or names, such as 1,2")
-    budget: Annotated[int, Field(ge=0)] | None = Field(
-        None, description="a whole number, 0 or more"
-    )
-    deadline: Positive | None = Field(None, description="a positive time on the match's clock")
-    latency: NotNegative = Field(1.0, description="0 or more")
-    service: NotNegative = Field(0.0, description="0 or more")
-    channels: int = Field(1, ge=1, description="a whole number, 1 or more")
-    timeout: Positive | None = Field(None, description="a positive number of seconds")
-    memory: Positive | None = Field(None, description="a positive number of gigabytes")
 
     @field_validator("*", mode="before")
     @classmethod
@@ -78,9 +55,6 @@ class Settings(BaseModel):
         if spelt not in MODELS:
             raise unknown_name("model", value, MODELS)
         return spelt
-
-
-SCENARIO_KEYS = tuple(key for key in Settings.model_fields if key != "shape")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -117,7 +91,7 @@ def scenario_table(scenario: Any, folder: Path) -> tuple[Mapping[str, Any], Path
         table, folder, where = read_toml(path), path.parent, path.name
     elif not isinstance(scenario, Mapping):
         table = {"shape": scenario}
-    _check_keys(table, ("shape", *SCENARIO_KEYS, *PLAYER_KEYS), f"key in {where}:")
+    _check_keys(table, ("shape", *KEYS, *PLAYER_KEYS), f"key in {where}:")
     if "shape" not in table:
         raise BadInput(f'No shape is named in {where}. Add one, as in: shape = "torus"')
     if path:
@@ -131,9 +105,9 @@ def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = 
     Relative paths start from `folder`, or else from the working directory.
     """
     table, folder = scenario_table(scenario, folder or Path())
-    pairs = [*((key, table.get(key)) for key in SCENARIO_KEYS), *keys.items()]
+    pairs = [*((key, table.get(key)) for key in KEYS), *keys.items()]
     given = {key: value for key, value in pairs if value is not None}
-    _check_keys(given, SCENARIO_KEYS, "scenario key")
+    _check_keys(given, KEYS, "scenario key")
     try:
         return Settings(shape=located(table["shape"], folder), **given)
     except ValidationError as errors:
@@ -141,11 +115,11 @@ def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = 
         if isinstance(cause := error.get("ctx", {}).get("error"), BadInput):
             raise cause from None
         key = str(error["loc"][0])
-        need = Settings.model_fields[key].description
+        need = KEYS[key].rule.need
         raise BadInput(f"{key} cannot be {error['input']!r}. It must be {need}.") from None
 
 
-def _check_keys(table: Mapping[str, Any], known: tuple[str, ...], kind: str) -> None:
+def _check_keys(table: Mapping[str, Any], known: Collection[str], kind: str) -> None:
     for key in table:
         if key not in known:
             raise unknown_name(kind, key, known)

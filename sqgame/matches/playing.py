@@ -1,77 +1,115 @@
-"""Playing one match in this process, from the user's words to a confirmed result."""
+"""The `play` command: one match, in this process or in a worker that can be killed."""
 
-import operator
+import os
+import pickle
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from ..errors import BadInput
-from ..game.endings import AGENT_ERRORS, MatchOver, crash
 from ..game.match import Game, Observer, Service
 from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
-from ..loading.agents import Agent, Role, find_agent
-from ..loading.scenario import Scenario, build, stream
-from ..loading.settings import Settings, scenario_file, scenario_table, settings_from
-from ..loading.trust import check_agent, check_record, is_counterexample
+from ..keys import ScenarioKeys, spelt_out
+from ..loading.agents import AdversaryLike, Agent, LearnerLike
+from ..loading.match import Match, match_from
+from ..loading.pickling import dumps
+from ..loading.scenario import build, stream
+from ..loading.settings import ScenarioLike, Settings
 from ..threads import one_thread
+from ..workers.serving import TURN, emit, start_clock, stop_clock, turn_cell
+from ..workers.worker import Job, Worker, WorkerLost, job_for
 from ..worlds.world import World
 from .confirmation import confirm, witnessing
-
-DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
-
-
-@dataclass(frozen=True)
-class Match:
-    """Everything that decides a result."""
-
-    settings: Settings
-    learner: Agent
-    adversary: Agent
-    seed: int
+from .progress import Coverage, Progress, match_progress
+from .recordings import prepare_folder, save_match
 
 
-def match_from(
-    scenario: Any, learner: Any, adversary: Any, seed: Any, keys: dict[str, Any]
-) -> Match:
-    """The match that the arguments describe. Where one is None, a scenario file may supply it."""
-    table, folder = scenario_table(scenario, Path())
-    settings = settings_from(table, keys, folder)
+@spelt_out
+def play(
+    scenario: ScenarioLike,
+    learner: LearnerLike | None = None,
+    adversary: AdversaryLike | None = None,
+    seed: int | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+    **keys: Unpack[ScenarioKeys],
+) -> Result:
+    """Play one match and return the referee's verdict.
 
-    given: dict[Role, Any] = {"learner": learner, "adversary": adversary}
-    from_table = [role for role in given if given[role] is None and role in table]
-    if path := scenario_file(scenario, Path()):
-        if is_counterexample(path):
-            check_record(path, {role: str(table[role]) for role in from_table}, folder)
-        for role in from_table:
-            check_agent(table[role], folder)
+    Args:
+        scenario: A built-in name, a TOML file or a dict of its keys, a curve table or a mesh,
+            `file.py:name`, or a `World` such as a `Formula`.
+        learner: A name, `module:Class` or `file.py:Class`, each with optional `[key=value,...]`;
+            a class; or an instance. Default: the scenario file's, or `rescaled`.
+        adversary: Likewise. Default: the scenario file's, or `noise`.
+        seed: Fixes the shape's placement and both agents' randomness. Default: the scenario
+            file's, or 0.
+        out: A folder to save the match in, for `load` and `replay`.
+        progress: Whether to show a bar on a terminal or in a notebook.
+        **keys: Scenario keys, such as `tau` and `eps`. They override a scenario file's.
 
-    def agent(role: Role) -> Agent:
-        if role in from_table:
-            return find_agent(table[role], role, folder)
-        return find_agent(DEFAULT_AGENTS[role] if given[role] is None else given[role], role)
+    Returns:
+        The result. An agent's fault is a result too, and not an error.
 
-    seed = table.get("seed", 0) if seed is None else seed
-    try:
-        seed = operator.index(seed)
-    except TypeError:
-        raise BadInput(f"seed cannot be {seed!r}. It must be a whole number.") from None
-    return Match(settings, agent("learner"), agent("adversary"), seed)
+    Raises:
+        BadInput: If the match cannot be played.
+    """
+    match = match_from(scenario, learner, adversary, seed, keys)
+    _ = match.scenario  # A bad one is refused before a folder is made.
+    folder = None if out is None else prepare_folder(Path(out).expanduser())
+    with match_progress(enabled=progress) as show:
+        result = run_within_limits(match, show)
+    if folder is not None:
+        save_match(match, result, folder)
+    return result
 
 
-def unplayed(match: Match, reason: str, message: str = "") -> Result:
+def run_within_limits(match: Match, show: Callable[[Progress], None] | None = None) -> Result:
+    """Play here, or in a worker that can be killed if the match has a limit on time or memory."""
+    if match.settings.timeout or match.settings.memory:
+        return play_limited(match, on_event=show)
+    return run_match(match, [Coverage(show)] if show else [])
+
+
+@one_thread()
+def run_match(
+    match: Match,
+    observers: Sequence[Observer] = (),
+    turn: TurnCell | None = None,
+    record: bool = True,
+) -> Result:
+    """Play in this process. Without `record`, the result holds no transcript."""
+    turn = bytearray(1) if turn is None else turn
+    result = _opening(match)
+    started = time.perf_counter()
+    world = result.placement = result.world = match.scenario.placed(match.seed)
+    if record or not match.learner.builtin:
+        transcript = result.transcript = Transcript()
+        observers = [lambda event: transcript.append(event.record), *observers]
+    with witnessing(match.learner, match.seed) as witness:
+        new_game(match, world, observers, turn, result).play()
+    if witness and result.outcome == "win":
+        turn[0] = Turn.LEARNER
+        confirm(witness, result, time.perf_counter() - started)
+    turn[0] = Turn.REFEREE
+    if not record:
+        result.transcript = None
+    result.seconds = time.perf_counter() - started
+    return result
+
+
+def _opening(match: Match) -> Result:
     """A result that holds only what is known before the first query."""
-    return _opening(match, build(match.settings), reason, message)
-
-
-def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -> Result:
+    scenario = match.scenario
     fit = scenario.world.fit
     return Result(
-        reason=reason,
-        message=message,
+        reason="undecided",
         rules=scenario.rules,
         true_reach=float(scenario.world.reach),
         floor=scenario.floor,
@@ -85,55 +123,15 @@ def _opening(match: Match, scenario: Scenario, reason: str, message: str = "") -
     )
 
 
-@one_thread()
-def run_match(
-    match: Match,
-    observers: Sequence[Observer] = (),
-    turn: TurnCell | None = None,
-    record: bool = True,
-) -> Result:
-    """Play in this process. Without `record`, the result holds no transcript."""
-    turn = bytearray(1) if turn is None else turn
-    # Built once: a shape that is a function need not give the same world twice.
-    scenario = build(match.settings)
-    result = _opening(match, scenario, "undecided")
-    started = time.perf_counter()
-    world = result.placement = result.world = scenario.placed(match.seed)
-    if record or not match.learner.builtin:
-        transcript = result.transcript = Transcript()
-        observers = [lambda event: transcript.append(event.record), *observers]
-    with witnessing(match.learner, match.seed) as witness:
-        try:
-            new_game(match, world, observers, turn, result).play()
-        except MatchOver as over:
-            result.reason, result.message = over.ending
-    if witness and result.outcome == "win":
-        turn[0] = Turn.LEARNER
-        confirm(witness, result, time.perf_counter() - started)
-    turn[0] = Turn.REFEREE
-    if not record:
-        result.transcript = None
-    result.seconds = time.perf_counter() - started
-    return result
-
-
 def new_game(
     match: Match, world: World, observers: Sequence[Observer], turn: TurnCell, result: Result
 ) -> Game:
     """The game between fresh copies of the match's agents."""
-
-    def fresh(agent: Agent, whose: Turn, reason: str) -> Any:
-        turn[0] = whose
-        try:
-            return agent.fresh()
-        except AGENT_ERRORS as error:
-            raise crash(error, reason) from None
-
     settings = match.settings
     return Game(
         world=world,
-        learner=fresh(match.learner, Turn.LEARNER, "crash"),
-        adversary=fresh(match.adversary, Turn.ADVERSARY, "adversary-crash"),
+        make_learner=match.learner.fresh,
+        make_adversary=match.adversary.fresh,
         learner_rng=stream(match.seed, "learner", match.learner.class_name),
         adversary_rng=stream(match.seed, "adversary", match.adversary.class_name),
         service=Service(settings.latency, settings.service, settings.channels),
@@ -141,3 +139,85 @@ def new_game(
         turn=turn,
         result=result,
     )
+
+
+def play_limited(
+    match: Match,
+    worker: Worker | None = None,
+    record: bool = True,
+    on_event: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Play `match` in `worker`, or in a new one. `on_event` is told of each round."""
+    job = match_job(match, partial(play_here, record=record, observed=on_event is not None))
+    with Worker() if worker is None else nullcontext(worker) as chosen:
+        try:
+            return chosen.run(job, on_event)
+        except WorkerLost as lost:
+            return forfeit(match, lost)
+
+
+def match_job(match: Match, play: Callable[[Match], object]) -> Job:
+    """The job that calls `play(match)` under that match's limits."""
+    settings = dumps(match.settings)
+    return job_for(
+        partial(_assembled, play, settings, match.learner, match.adversary, match.seed),
+        timeout=match.settings.timeout,
+        memory_gb=match.settings.memory,
+        prepare=partial(_prepared, settings),
+        isolated=not (match.learner.builtin and match.adversary.builtin),
+    )
+
+
+def play_here(match: Match, record: bool = False, observed: bool = False) -> Result:
+    """Inside a worker, play `match` and keep the owner told whose turn it is."""
+    try:
+        return run_match(match, [Coverage(emit)] if observed else [], turn_cell(), record)
+    except Exception:
+        turn_cell()[TURN] = Turn.REFEREE  # An agent's exception would have become a result.
+        raise
+
+
+def forfeit(match: Match, lost: WorkerLost) -> Result:
+    """The result of a match whose worker was lost, charged to whoever was running."""
+    reason = {
+        Turn.LEARNER: "timeout" if lost.cause == "timeout" else "crash",
+        Turn.ADVERSARY: "adversary-crash",
+        Turn.REFEREE: "undecided",
+    }[lost.turn]
+    ending = "" if lost.detail.endswith("\n") else "."
+    message = f"The {lost.turn.name.lower()} {lost.detail}{ending}"
+    return replace(_opening(match), reason=reason, message=message, seconds=lost.seconds)
+
+
+def _assembled(
+    play: Callable[[Match], object], settings: bytes, learner: Agent, adversary: Agent, seed: int
+) -> object:
+    return play(Match(_unpacked(settings), learner, adversary, seed))
+
+
+def _prepared(settings: bytes) -> tuple[int, float]:
+    """Build the scenario and its floors in the server, for all the matches that share them."""
+    _keep_compiling_off_the_clock()
+    scenario = build(_unpacked(settings))
+    return scenario.floor, scenario.eps_floor
+
+
+@lru_cache(maxsize=16)
+def _unpacked(settings: bytes) -> Settings:
+    # A shape given as an object is cached by identity, so it must be unpickled only once.
+    return pickle.loads(settings)
+
+
+@cache
+def _keep_compiling_off_the_clock() -> None:
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            stop_clock()
+
+        def on_end(self, _: event.Event) -> None:
+            start_clock()
+
+    # Numba holds this lock both to compile and to read its cache.
+    event.register("numba:compiler_lock", Compiling())

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 
 from ..errors import BadInput, refuse_newer_format
-from ..game.result import FORMAT_VERSION, SCALARS, Result
+from ..game.endings import REASONS
+from ..game.result import FORMAT_VERSION, Result
 from ..game.transcript import Transcript
-from ..loading.settings import SCENARIO_KEYS
-from ..protocol import Estimate, Rules
-from .playing import Match
+from ..keys import KEYS
+from ..loading.match import Match
+from ..protocol import Estimate
 
 RESULT, TRANSCRIPT = "result.json", "transcript.bin"
 ESTIMATE, PICTURE = "estimate.npz", "picture.png"
@@ -53,7 +54,7 @@ def save_match(match: Match, result: Result, folder: Path) -> None:
         "shape": settings.shape if isinstance(settings.shape, str) else None,
         "learner": match.learner.spec,
         "adversary": match.adversary.spec,
-        "keys": {key: getattr(settings, key) for key in SCENARIO_KEYS},
+        "keys": {key: getattr(settings, key) for key in KEYS},
     }
     try:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as name:
@@ -108,30 +109,26 @@ def read_record(folder: Path) -> dict[str, Any]:
 def _is_whole(record: dict[str, Any]) -> bool:
     recipe = record["match"]
     return (
-        record.keys() >= _result_of(record).as_dict().keys()
+        Result.from_dict(record).reason in REASONS
         and all(isinstance(recipe[key], str | None) for key in ("shape", "learner", "adversary"))
         and isinstance(recipe["keys"], dict)
-    )
-
-
-def _result_of(record: dict[str, Any]) -> Result:
-    start = record["rules"]["start"]
-    names = (*SCALARS, "betti", "fit_distance", "scenario", "learner", "adversary", "seed")
-    return Result(
-        **{name: record[name] for name in names if name != "outcome"},
-        columns=record.get("columns"),
-        hausdorff=record["hausdorff"] and tuple(record["hausdorff"]),
-        rules=Rules(**record["rules"] | {"start": start and np.array(start)}),
     )
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """The result saved by `play --out`, with its transcript and its estimate as saved.
 
-    The estimate is in the shape's own coordinates, and the result holds no world.
+    Args:
+        folder: The folder that was given as `out`.
+
+    Returns:
+        The result. Its estimate is in the shape's own coordinates, and it holds no world.
+
+    Raises:
+        BadInput: If the files are missing, damaged, or from a newer sqgame.
     """
     folder = Path(folder).expanduser()
-    result = _result_of(read_record(folder))
+    result = Result.from_dict(read_record(folder))
     if (folder / TRANSCRIPT).exists():
         result.transcript = Transcript.open(folder / TRANSCRIPT)
     result.estimate = read_estimate(folder)

@@ -12,13 +12,15 @@ from ..errors import BadInput
 from ..game.queries import query_name
 from ..game.result import Result
 from ..game.transcript import RoundRecord, Transcript
+from ..loading.agents import AdversaryLike, LearnerLike
+from ..loading.match import match_from
 from ..loading.registry import Kind
+from ..loading.settings import ScenarioLike
 from ..loading.shapes import code_of, located
 from ..loading.trust import check_record
 from ..protocol import Estimate
-from .playing import match_from
+from .playing import run_within_limits
 from .recordings import ESTIMATE, RESULT, TRANSCRIPT, as_saved, read_estimate, read_record
-from .single import run_within_limits
 
 MEAN_SLACK = 1e-6
 """In units of τ, or of ε for lengths. Another machine rounds differently."""
@@ -46,11 +48,26 @@ class Replay:
 
 
 def replay(
-    folder: str | os.PathLike[str], scenario: Any = None, learner: Any = None, adversary: Any = None
+    folder: str | os.PathLike[str],
+    scenario: ScenarioLike | None = None,
+    learner: LearnerLike | None = None,
+    adversary: AdversaryLike | None = None,
 ) -> Replay:
     """Play the match that `play --out` saved in `folder` again, and compare it with the record.
 
     A record cannot make code run. Pass again any scenario or agent that is not registered.
+
+    Args:
+        folder: The folder that was given to `play` as `out`.
+        scenario: The match's shape, if it is your own code or a Python object.
+        learner: Likewise its learner.
+        adversary: Likewise its adversary.
+
+    Returns:
+        Whether the two plays are the `same`, their first `difference`, and the new `result`.
+
+    Raises:
+        BadInput: If the record is damaged, or names code that is not registered or passed.
     """
     folder = Path(folder).expanduser()
     record = read_record(folder)

@@ -10,7 +10,7 @@ from ..errors import BadInput
 from ..game.endings import MatchOver
 from ..game.estimates import accepted
 from ..game.queries import CheckedQuery, begin, checked, in_rounds
-from ..loading.agents import find_agent
+from ..loading.agents import LearnerLike, find_agent
 from ..loading.scenario import stream
 from ..protocol import Estimate, Learner, Query, Routine, Rules, T
 
@@ -29,9 +29,7 @@ def drive(routine: Routine[T], oracle: Oracle) -> T:
         answers = oracle(queries)
 
 
-def run(
-    learner: str | Learner | type[Learner], oracle: Oracle, rules: Rules, seed: int = 0
-) -> Estimate | None:
+def run(learner: LearnerLike, oracle: Oracle, rules: Rules, seed: int = 0) -> Estimate | None:
     """Run a learner on an oracle's answers, with no world and no referee.
 
     Args:

@@ -8,21 +8,17 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from ..game.endings import REASONS, Role
 from ..game.result import Result
-from ..loading.agents import Agent, Role, find_agent
+from ..loading.agents import Agent, find_agent
+from ..loading.match import Match, match_from
 from ..matches.confirmation import confirm
-from ..matches.limited import play_limited
-from ..matches.playing import Match, match_from, run_match
+from ..matches.playing import play_limited, run_match
 from ..matches.replay import first_difference
 from ..workers.worker import Worker
 from .players import Prober
 from .strategies import Game, adversaries, games
 from .trials import as_toml, try_examples
-
-BREAKS_CONTRACT: dict[Role, set[str]] = {
-    "learner": {"foul", "crash", "work-limit", "timeout"},
-    "adversary": {"adversary-foul", "adversary-crash"},
-}
 
 
 def check_learner(
@@ -84,7 +80,7 @@ def _fault(clean: Match, live: Match, role: Role, worker: Worker) -> str | None:
     first = play_limited(clean, worker)
     if role == "learner" and first.estimate is not None and first.transcript is not None:
         confirm(clean.learner, first, first.seconds)
-    if first.reason in BREAKS_CONTRACT[role]:
+    if REASONS[first.reason].at_fault == role:
         return f"broke the contract ({first.reason}). {first.message}"
     if first.transcript is None or not (difference := _difference(first, run_match(live))):
         return None

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..game.endings import Role
 from ..game.result import Result
-from ..loading.agents import Role
 from ..loading.trust import is_registered
 from .trials import as_toml
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import BadInput, unknown_name
-from ..loading.settings import MODELS, settings_from
+from ..keys import MODELS
+from ..loading.settings import settings_from
 
 KEYS = ("d", "ambient", "model", "tau", "eps")
 

@@ -12,14 +12,14 @@ from hypothesis import Phase, target
 from hypothesis import strategies as st
 
 from ..errors import BadInput
-from ..loading.agents import Agent, Role, find_agent, role_of
+from ..game.endings import REASONS, Role
+from ..loading.agents import Agent, find_agent, role_of
+from ..loading.match import DEFAULT_AGENTS, match_from
 from ..loading.trust import COUNTEREXAMPLE, STRESS_HEADING
-from ..matches.limited import play_limited
-from ..matches.playing import DEFAULT_AGENTS, match_from
+from ..matches.playing import play_limited
 from ..matches.progress import counting_progress
 from ..matches.recordings import writable_folder
 from ..workers.worker import Worker
-from .checks import BREAKS_CONTRACT
 from .findings import Example, Findings
 from .limits import limits_from
 from .players import Prober
@@ -134,7 +134,7 @@ class _Search:
     def _fails(self, example: Example) -> bool:
         if self.role == "learner":
             return example.result.outcome == "loss"
-        return example.result.reason in BREAKS_CONTRACT["adversary"]
+        return REASONS[example.result.reason].at_fault == "adversary"
 
     def _play(self, game: Game, opponent: str) -> Example:
         table = game | {"adversary" if self.role == "learner" else "learner": opponent}

@@ -11,8 +11,9 @@ from hypothesis.extra.numpy import arrays
 
 from ..errors import BadInput
 from ..geometry import Ball, Box
+from ..keys import MIN_TAU
 from ..loading.scenario import Scenario, describe
-from ..loading.settings import MIN_TAU, settings_from
+from ..loading.settings import settings_from
 from ..protocol import Query, Rules
 from ..worlds.world import World
 from .limits import Limits, limits_from

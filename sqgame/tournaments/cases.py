@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadInput
+from ..keys import KEYS
 from ..loading.fingerprints import fingerprint
 from ..loading.registry import load
 from ..loading.scenario import build
-from ..loading.settings import SCENARIO_KEYS, Settings, scenario_file, settings_from
+from ..loading.settings import Settings, scenario_file, settings_from
 from ..loading.shapes import shape_fingerprint, shape_name
 from ..loading.specs import read_spec
 from ..loading.trust import check_shape
@@ -23,7 +24,7 @@ from ..reporting.stats.rows import setting_text
 from .entries import as_list, as_table, label_of
 from .rows import Row, portable
 
-CASE_KEYS = ("shape", *SCENARIO_KEYS)
+CASE_KEYS = ("shape", *KEYS)
 
 DEFAULT_LIMITS = {"timeout": 600.0, "memory": 4.0}
 """Seconds and gigabytes: room for a built-in learner on the largest scenarios."""
@@ -46,7 +47,7 @@ class Case:
         unset = {key: limit for key, limit in DEFAULT_LIMITS.items() if not getattr(settings, key)}
         settings = settings.model_copy(update=unset)
         rules, shape = build(settings).rules, settings.shape
-        fields = {key: getattr(settings, key) for key in SCENARIO_KEYS}
+        fields = {key: getattr(settings, key) for key in KEYS}
         fields |= {"tau": rules.tau, "eps": rules.eps, "ambient": rules.n, "reach": rules.reach}
         written = portable(shape) if isinstance(shape, str) else shape_name(shape)
         return cls(label, settings, fields | {"d": rules.d, "shape": written})
@@ -120,10 +121,8 @@ def _case(layers: Mapping[str, Mapping[str, Any]], folders: Mapping[str, Path]) 
     in_file = bare.model_fields_set
     keys = {key: value for key, value in defaults.items() if key not in in_file} | chosen
     name = Path(shape).stem if scenario_file(shape, Path()) else None
-    settings = settings_from(
-        shape, {key: keys[key] for key in SCENARIO_KEYS if key in keys}, folder
-    )
-    own = [key for key in SCENARIO_KEYS if key in entry and not any(key in v for v in varied)]
+    settings = settings_from(shape, {key: keys[key] for key in KEYS if key in keys}, folder)
+    own = [key for key in KEYS if key in entry and not any(key in v for v in varied)]
     detail = ",".join(f"{key}={setting_text(getattr(settings, key))}" for key in own)
     label = label_of(entry) or (name or shape_name(settings.shape)) + (detail and f"[{detail}]")
     if case := label_of(layers["cases"]):

@@ -11,9 +11,9 @@ from ..errors import BadInput
 from ..game.result import Result
 from ..game.turns import Turn
 from ..loading.agents import Agent
+from ..loading.match import Match
 from ..loading.shapes import shape_fingerprint
-from ..matches.limited import forfeit, match_job, play_here
-from ..matches.playing import Match
+from ..matches.playing import forfeit, match_job, play_here
 from ..workers.serving import uncharged
 from ..workers.worker import Job, WorkerLost
 from .rows import Played, publishable, result_fields

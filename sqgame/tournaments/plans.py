@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadInput, unknown_name
-from ..loading.agents import Agent, Role, find_agent
+from ..game.endings import Role
+from ..loading.agents import Agent, find_agent
 from ..loading.freezing import frozen
 from ..loading.settings import read_toml
 from ..loading.trust import check_agent

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from ..game.result import SCALARS, Result
-from ..loading.settings import SCENARIO_KEYS
+from ..game.result import FIELDS, Result
+from ..keys import KEYS
 from ..reporting import text
 
 # Ample for a traceback, and far below the field size at which CSV readers give up.
@@ -39,9 +39,13 @@ def _shorthands() -> dict[str, str]:
 
 Row: TypeAlias = dict[str, Any]
 
+_LABELS = ("scenario", "learner", "adversary", "seed", "shape", *KEYS, "d")
+_RESULTS = [name for name in FIELDS if name not in (*_LABELS, "rules")]
+# The order is that of the first release, and a result's later fields come last.
+_SPLIT, _LATER = _RESULTS.index("hausdorff"), _RESULTS.index("fit_distance")
 COLUMNS = (
-    *("scenario", "learner", "adversary", "seed", "shape", *SCENARIO_KEYS, "d", *SCALARS),
-    *("hausdorff_low", "hausdorff_high", "betti", "strict", "command", "fit_distance"),
+    *(*_LABELS, *_RESULTS[:_SPLIT], "hausdorff_low", "hausdorff_high"),
+    *(*_RESULTS[_SPLIT + 1 : _LATER], "strict", "command", *_RESULTS[_LATER:]),
 )
 
 
@@ -60,11 +64,10 @@ class Played:
 def result_fields(result: Result) -> Row:
     """The columns that the referee fills in."""
     low, high = result.hausdorff or (None, None)
-    return {name: getattr(result, name) for name in SCALARS} | {
+    return {name: getattr(result, name) for name in _RESULTS if name in COLUMNS} | {
         "hausdorff_low": low,
         "hausdorff_high": high,
         "betti": None if result.betti is None else ",".join(map(str, result.betti)),
-        "fit_distance": result.fit_distance,
     }
 
 

@@ -6,15 +6,15 @@ import shlex
 from dataclasses import dataclass
 from itertools import product
 
-from ..loading.registry import package_version
-from ..loading.settings import SCENARIO_KEYS, Settings
-from ..matches.playing import Match
+from ..keys import KEYS
+from ..loading.match import Match
+from ..loading.registry import __version__
 from .cases import Case
 from .plans import Entrant, Plan
 from .rows import Row, portable
 from .showcase import Pairing
 
-_DEFAULTS = {key: Settings.model_fields[key].default for key in SCENARIO_KEYS}
+_DEFAULTS = {name: key.rule.default for name, key in KEYS.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +34,9 @@ class Fixture:
 
     def key(self) -> str:
         """A hash of all that decides the result, and of no label, path or position."""
-        keys = [self.case.fields[key] for key in SCENARIO_KEYS]
+        keys = [self.case.fields[key] for key in KEYS]
         agents = [self.learner.fingerprint, self.adversary.fingerprint]
-        content = [package_version(), self.case.shape_digest, keys, agents, self.seed]
+        content = [__version__, self.case.shape_digest, keys, agents, self.seed]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
     def labels(self) -> Row:

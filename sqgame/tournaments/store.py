@@ -18,7 +18,7 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from ..errors import BadInput
-from ..loading.settings import SCENARIO_KEYS
+from ..keys import KEYS
 from .rows import Played, Row, joined
 from .showcase import shown
 
@@ -261,7 +261,7 @@ def read_run(folder: str | PathLike[str]) -> Run:
 def _swept_keys(text: str) -> tuple[str, ...]:
     with suppress(ValueError, TypeError):
         keys = tuple(json.loads(text))
-        if set(keys) <= set(SCENARIO_KEYS):
+        if set(keys) <= set(KEYS):
             return keys
     raise Damaged("its list of swept keys is garbled")
 

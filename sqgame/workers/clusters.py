@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import BadInput
-from ..loading.registry import package_version
+from ..loading.registry import __version__
 from .pools import Crew, Pool
 from .worker import Job
 
@@ -74,7 +74,7 @@ class _Task:
     job: Job
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _run_match, (self.token, package_version(), self.job)
+        return _run_match, (self.token, __version__, self.job)
 
 
 def _connect(address: str) -> Any:
@@ -99,8 +99,8 @@ def _failures() -> tuple[type[Exception], ...]:
 
 
 def _run_match(token: str, wanted: str, job: Job) -> Any:
-    if (installed := package_version()) != wanted:
-        raise BadInput(f"A Dask worker has sqgame {installed}. Install {wanted} there, as here.")
+    if wanted != __version__:
+        raise BadInput(f"A Dask worker has sqgame {__version__}. Install {wanted} there, as here.")
     with _lock:
         crew = _crews[token]
     try:

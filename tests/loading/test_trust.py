@@ -16,8 +16,8 @@ from typer.testing import CliRunner
 import sqgame
 from sqgame import BadInput
 from sqgame.cli.commands import app
+from sqgame.loading.match import match_from
 from sqgame.loading.trust import makes_shape
-from sqgame.matches.playing import match_from
 from sqgame.tournaments.plans import plan_from
 from sqgame.tournaments.rows import Played
 from sqgame.tournaments.store import open_store, read_run

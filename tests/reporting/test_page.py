@@ -12,11 +12,9 @@ from matplotlib.image import imread
 from report_rows import HOSTILE, drawn_result, html_of, record, row, season
 
 import sqgame
-from sqgame.game.result import OUTCOMES
 from sqgame.reporting.contents import contents_of
 from sqgame.reporting.figures.style import exported
 from sqgame.reporting.files import REPORT_FILES, check_room_for_report, replace_exports
-from sqgame.reporting.html.defeats import MEANINGS
 from sqgame.reporting.html.page import page
 from sqgame.reporting.scene3d.views import view_of
 from sqgame.tournaments.rows import COLUMNS, Played
@@ -103,10 +101,6 @@ def test_a_sweep_of_thousands_of_values_makes_a_small_page_and_a_whole_table(svg
     contents = contents_of(rows, ["eps"])
     assert len(contents.tables["cases"].lines) == 3000
     assert len(page("trial", rows, 3000, ["eps"], {}, contents)) < 500_000
-
-
-def test_every_reason_is_explained():
-    assert MEANINGS.keys() == OUTCOMES.keys() - {"within-eps"}
 
 
 def test_ten_thousand_losses_are_all_listed_in_under_15_mb(svg_only):

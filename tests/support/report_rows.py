@@ -4,7 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from sqgame.game.result import OUTCOMES, Result
+from sqgame.game.endings import REASONS
+from sqgame.game.result import Result
 from sqgame.loading.scenario import describe
 from sqgame.loading.settings import settings_from
 from sqgame.protocol import Estimate
@@ -30,7 +31,7 @@ def row(learner="a", adversary="noise", seed=0, reason="within-eps", **fields):
         "model": "fixed-point",
         "budget": None,
         "d": 1,
-        "outcome": OUTCOMES[reason],
+        "outcome": REASONS[reason].outcome,
         "reason": reason,
         "queries": 100,
         "floor": 3,
@@ -87,9 +88,9 @@ def drawn_result(shape, size, seed=0, **keys):
     rounds = (20 * np.linalg.norm(vertices, axis=1) / world.diameter).astype(int)
     eps = scenario.rules.eps
     return Result(
-        "within-eps",
-        scenario.rules,
-        world.reach,
+        reason="within-eps",
+        rules=scenario.rules,
+        true_reach=world.reach,
         floor=0,
         eps_floor=0.0,
         hausdorff=(eps / 2, eps / 2),

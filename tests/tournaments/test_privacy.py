@@ -4,7 +4,7 @@ import traceback
 import numpy as np
 import pytest
 
-from sqgame.matches.playing import match_from
+from sqgame.loading.match import match_from
 from sqgame.tournaments.matches import played_from
 from sqgame.tournaments.plans import plan_from
 from sqgame.tournaments.rows import MESSAGE_LENGTH, Played, portable, publishable

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...game.endings import REASONS
 from .. import text
 from ..stats.rows import Row, case_name, grouped
 
@@ -10,20 +11,6 @@ from ..stats.rows import Row, case_name, grouped
 MESSAGE_CHARACTERS = 600_000
 SHORTEST_MESSAGE = 60
 LONGEST_MESSAGE = 4000
-
-MEANINGS = {
-    "too-far": "the estimate was more than ε from the truth",
-    "resigned": "the learner gave no estimate",
-    "budget": "the learner asked more queries than its budget",
-    "deadline": "the match's clock ran out",
-    "timeout": "the learner ran past the time limit",
-    "foul": "the learner broke a rule",
-    "crash": "the learner raised an error or died",
-    "work-limit": "a query was beyond the referee's work limit",
-    "adversary-foul": "the adversary broke a rule",
-    "adversary-crash": "the adversary raised an error, died or hung",
-    "undecided": "the referee could not settle the match",
-}
 
 
 class Defeat(NamedTuple):
@@ -49,7 +36,14 @@ def defeat_groups(rows: Sequence[Row], swept: Sequence[str]) -> list[Group]:
     room = min(max(MESSAGE_CHARACTERS // max(len(unwon), 1), SHORTEST_MESSAGE), LONGEST_MESSAGE)
     groups = grouped(unwon, lambda r: (r["learner"], r["outcome"], r["reason"], r["strict"]))
     return [
-        Group(who, outcome, why, MEANINGS[why], strict, [_defeat(row, swept, room) for row in own])
+        Group(
+            who,
+            outcome,
+            why,
+            REASONS[why].meaning,
+            strict,
+            [_defeat(row, swept, room) for row in own],
+        )
         for (who, outcome, why, strict), own in groups.items()
     ]
 

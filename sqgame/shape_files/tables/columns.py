@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import BadInput, unknown_name
 from ...geometry import Floats, Ints
-from ...worlds.world import MAX_AMBIENT
+from ...keys import MAX_AMBIENT
 
 MAP_AXES = (
     re.compile(r"(?:lat|latitude|lon|lng|long|longitude)(?![a-z])"),

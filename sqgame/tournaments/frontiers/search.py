@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from ...errors import BadInput
+from ...keys import MIN_TAU, FrontierKeys, spelt_out
 from ...loading.scenario import build, describe, size_refusal
-from ...loading.settings import MIN_TAU, Settings, settings_from
+from ...loading.settings import Settings, settings_from
 from ...reporting.files import write_atomically
 from ..arena import Arena
 from ..cases import Case
@@ -45,6 +46,7 @@ _DEEPEST = 1e-4
 _FLOOR_POINTS = 9
 
 
+@spelt_out
 def frontier(
     scenario: Any,
     *,
@@ -59,7 +61,7 @@ def frontier(
     progress: bool | None = None,
     learner: Any = None,
     adversary: Any = None,
-    **keys: Any,
+    **keys: Unpack[FrontierKeys],
 ) -> Frontier:
     """For each learner and ε, find the largest τ that wins every seed against every adversary.
 
@@ -76,7 +78,7 @@ def frontier(
     field = {entrant.label: entrant for entrant in entrants_from(opponents, "adversary")}
     chosen_seeds = seeds_from(seeds)
     trials = [Trial(name, seed) for seed in chosen_seeds for name in field]
-    cases = _cases(scenario, keys, eps)
+    cases = _cases(scenario, dict(keys), eps)
     folder = None if out is None else Path(out).expanduser()
     raised = _raised(cases, dimensions, wanted=folder is not None)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import BadInput
 from ...geometry import Floats, polynomials
-from ..world import MAX_AMBIENT
+from ...keys import MAX_AMBIENT
 
 Map: TypeAlias = Callable[[Floats], ArrayLike]
 

@@ -1,0 +1,132 @@
+"""The keys of a scenario, listed once for Python, the command line and TOML files.
+
+The command line reads this as it starts, so it imports no library.
+"""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, get_args
+
+MAX_AMBIENT = 1024
+
+MIN_TAU = 1e-12
+"""Means are needed to τ/10, and double precision gives little more."""
+
+MODELS = ("fixed-point", "bounding-ball")
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Rule:
+    """What a key may be. `need` completes "It must be ...", and `bounds` are pydantic's."""
+
+    def __init__(self, metavar: str, need: str, default: Any = None, **bounds: float) -> None:
+        self.metavar, self.need, self.default, self.bounds = metavar, need, default, bounds
+
+
+_OR_OMIT = "or leave it out for the default"
+_TAU = Rule("T", f"positive, from {MIN_TAU:g} to 1; {_OR_OMIT}", ge=MIN_TAU, le=1)
+_DENSITY = Rule("F", "from 1 to 1000: the highest density over the lowest", 1.0, ge=1, le=1000)
+
+
+class PrecisionKeys(TypedDict, total=False):
+    """How precise the answers are, and how precise the estimate must be.
+
+    Attributes:
+        tau: The tolerance τ of an answer. Default: one that suits ε.
+        eps: The Hausdorff distance ε that wins. Default: reach/30, or reach/10 for meshes and
+            for d = 3.
+    """
+
+    tau: Annotated[float | None, _TAU]
+    eps: Annotated[float | None, Rule("E", f"positive and below the reach; {_OR_OMIT}", gt=0)]
+
+
+class ModelKeys(TypedDict, total=False):
+    """How the shape is read and placed, and what the learner is told of it.
+
+    Attributes:
+        ambient: The ambient dimension n. Default: 3, or the shape's own if larger.
+        reach: The declared reach. Default: half the true one.
+        model: fixed-point (default), where the origin lies on the shape, or bounding-ball.
+        density: The highest density over the lowest. Default: 1.
+        columns: A table's columns, by name or counted from 1, as in 1,2.
+    """
+
+    ambient: Annotated[
+        int | None, Rule("N", f"a whole number, at most {MAX_AMBIENT}", le=MAX_AMBIENT)
+    ]
+    reach: Annotated[float | None, Rule("R", "positive, and at most the true reach", gt=0)]
+    model: Annotated[str | None, Rule("M", " or ".join(MODELS), MODELS[0])]
+    density: Annotated[float | None, _DENSITY]
+    columns: Annotated[
+        str | list[str | int] | None, Rule("C", "column numbers or names, such as 1,2")
+    ]
+
+
+class CostKeys(TypedDict, total=False):
+    """What a match may spend.
+
+    Attributes:
+        budget: The most queries that the learner may ask.
+        deadline: The time allowed on the match's clock.
+        latency: What a round costs on the clock. Default: 1.
+        service: What a query costs on the clock. Default: 0.
+        channels: Queries served side by side. Default: 1.
+        timeout: Real seconds after which the match is killed.
+        memory: Gigabytes past which the match is killed.
+    """
+
+    budget: Annotated[int | None, Rule("Q", "a whole number, 0 or more", ge=0)]
+    deadline: Annotated[float | None, Rule("T", "a positive time on the match's clock", gt=0)]
+    latency: Annotated[float | None, Rule("T", "0 or more", 1.0, ge=0)]
+    service: Annotated[float | None, Rule("T", "0 or more", 0.0, ge=0)]
+    channels: Annotated[int | None, Rule("N", "a whole number, 1 or more", 1, ge=1)]
+    timeout: Annotated[float | None, Rule("S", "a positive number of seconds", gt=0)]
+    memory: Annotated[float | None, Rule("GB", "a positive number of gigabytes", gt=0)]
+
+
+class ScenarioKeys(PrecisionKeys, ModelKeys, CostKeys):
+    """All the keys. None stands for the default."""
+
+
+class ShapeKeys(PrecisionKeys, ModelKeys):
+    """The keys that matter where nothing is played."""
+
+
+class FrontierKeys(ModelKeys, CostKeys):
+    """The keys but for τ and ε, over which a frontier searches."""
+
+
+class Key(NamedTuple):
+    """`hint` is the type that Python takes, and `kind` the one that is typed and stored."""
+
+    hint: Any
+    kind: type
+    rule: Rule
+    meaning: str
+
+
+def _described(group: type) -> dict[str, Key]:
+    meanings = dict(re.findall(r"^ +(\w+): (.*(?:\n +(?!\w+:)\S.*)*)", group.__doc__ or "", re.M))
+    keys = {}
+    for name, annotation in group.__annotations__.items():
+        hint, rule = get_args(annotation)
+        keys[name] = Key(hint, get_args(hint)[0], rule, " ".join(meanings.get(name, "").split()))
+    return keys
+
+
+KEYS = _described(PrecisionKeys) | _described(ModelKeys) | _described(CostKeys)
+
+
+def spelt_out(function: Function, annotation: Callable[[str], Any] | None = None) -> Function:
+    """Show `**keys: Unpack[...]` as keywords in the signature, for `help` and for notebooks."""
+    signature = inspect.signature(function)
+    *own, keys = signature.parameters.values()
+    (group,) = get_args(keys.annotation)
+    for name in group.__annotations__:
+        hint = annotation(name) if annotation else KEYS[name].hint
+        own.append(inspect.Parameter(name, keys.KEYWORD_ONLY, default=None, annotation=hint))
+    function.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return function
