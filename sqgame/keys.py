@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, get_args
 
 MAX_AMBIENT = 1024
+"""The most dimensions that a shape or a match may have."""
 
 MIN_TAU = 1e-12
 """Means are needed to τ/10, and double precision gives little more."""

@@ -2,6 +2,10 @@ import ast
 import importlib.util
 import subprocess
 import sys
+import tomllib
+from collections import Counter
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -25,39 +29,103 @@ PLUG_INS = {
     "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds", "loading", "oracles"},
     "scenarios": {"errors", "geometry", "worlds"},
 }
+LAZY = {
+    ("sqgame.game.result", "sqgame.reporting.scene3d.pictures"),  # Result.plot
+    ("sqgame.workers.warden", "sqgame.workers.serving"),  # in the fork alone
+    ("sqgame.worlds.world", "sqgame.worlds.bumps"),  # World.bumped
+    ("sqgame.worlds.world", "sqgame.worlds.placement"),  # World.moved
+}
+"""The imports that close a circle. Each is made inside a function."""
+MOST_MODULES = 12
 
 
-def imported_parts(path):
-    """The parts of sqgame that a file imports."""
-    folders = path.relative_to(ROOT).parent.parts
-    package = ".".join(folders if folders[0] == "sqgame" else ("sqgame", *folders))
-    for node in ast.walk(ast.parse(path.read_text())):
-        names = []
-        if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    name = ".".join(parts if parts[0] == "sqgame" else ("sqgame", *parts))
+    return name.removesuffix(".__init__")
+
+
+MODULES = {
+    module_name(path): path for top in ("sqgame", *PLUG_INS) for path in (ROOT / top).rglob("*.py")
+}
+STUB = ast.parse((ROOT / "sqgame" / "__init__.pyi").read_text())
+HOMES = {alias.name: line.module or alias.name for line in STUB.body for alias in line.names}
+
+
+def home(dotted):
+    """The module that holds a name, also one that the package loads lazily."""
+    if (public := dotted.removeprefix("sqgame.")) in HOMES:
+        return f"sqgame.{HOMES[public]}"
+    return dotted if dotted in MODULES else home(dotted.rpartition(".")[0])
+
+
+def run_nodes(node):
+    """As `ast.walk`, without what is there for type checkers alone."""
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from run_nodes(child)
+
+
+def imports(text, package):
+    """The modules of sqgame that a text imports, or reaches through a bare `import sqgame`."""
+    nodes, names = list(run_nodes(ast.parse(text))), []
+    plain = [alias for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    bare = {"sqgame", *(alias.asname for alias in plain if alias.name == "sqgame")}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names = [f"{module}.{alias.name}" for alias in node.names]
-        yield from (name.split(".")[1] for name in names if name.startswith("sqgame."))
+            names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in bare:
+            names.append(f"sqgame.{node.attr}")
+    names += [alias.name for alias in plain]
+    return {home(name) for name in names if name.startswith("sqgame.")}
 
 
-def files(folder):
-    return sorted(folder.rglob("*.py")) or [folder.with_suffix(".py")]
+@cache
+def graph():
+    found = {}
+    for name, path in MODULES.items():
+        package = name if path.stem == "__init__" else name.rpartition(".")[0]
+        found[name] = {to for to in imports(path.read_text(), package) if (name, to) not in LAZY}
+    return found
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_up_the_list(layer):
-    allowed = set(LAYERS[: LAYERS.index(layer) + 1])
+def part(module):
+    return module.split(".")[1] if "." in module else None
+
+
+def test_a_bare_import_of_the_package_is_seen():
+    text = "def plot():\n    import sqgame as sq\n    return sq.picture()"
+    assert imports(text, "sqgame.game") == {"sqgame.reporting.scene3d.pictures"}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter(graph()).prepare()
+
+
+def test_every_part_is_a_layer_or_a_plug_in():
+    assert set(map(part, MODULES)) == {None, "__main__", *LAYERS, *PLUG_INS}
+
+
+@pytest.mark.parametrize("name", [*LAYERS, *PLUG_INS])
+def test_imports_point_up_the_list_and_a_plug_in_knows_only_its_role(name):
+    allowed = PLUG_INS[name] | {name} if name in PLUG_INS else {*LAYERS[: LAYERS.index(name) + 1]}
     if "loading" in allowed:
         allowed |= set(PLUG_INS)
-    for path in files(ROOT / "sqgame" / layer):
-        assert set(imported_parts(path)) <= allowed, path
+    for module, imported in graph().items():
+        assert part(module) != name or set(map(part, imported)) <= allowed, module
 
 
-@pytest.mark.parametrize("folder", PLUG_INS)
-def test_plug_ins_import_only_what_their_role_may_know(folder):
-    for path in files(ROOT / folder):
-        assert set(imported_parts(path)) <= PLUG_INS[folder] | {folder}, path
+def test_no_folder_has_too_many_modules():
+    sizes = Counter(path.parent for path in MODULES.values() if path.stem != "__init__")
+    sizes[ROOT / "adversaries"] -= 3  # One file an adversary, with nothing to sort them by.
+    assert {folder: size for folder, size in sizes.items() if size > MOST_MODULES} == {}
+
+
+def test_every_folder_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert {name for name, path in MODULES.items() if path.stem == "__init__"} <= set(listed)
 
 
 @pytest.mark.parametrize("name", ["sqgame", "sqgame.learners", "sqgame.testing", "sqgame.geometry"])

@@ -11,7 +11,7 @@ from ..game.adversary import Adversary
 from ..game.endings import Role
 from ..protocol import Learner
 from .fingerprints import fingerprint
-from .pickling import Parcel
+from .pickling import LazyPickle
 from .registry import canonical, load, registered
 from .sources import SourceFile
 from .specs import check_keywords, imported, read_spec, source_path
@@ -33,7 +33,7 @@ class Agent:
 
     name: str
     spec: str | None
-    origin: Parcel
+    origin: LazyPickle
     keywords: dict[str, Any] = field(default_factory=dict)
     builtin: bool = False
     class_name: str = ""
@@ -47,12 +47,14 @@ class Agent:
         origin = self.origin.contents
         return origin[0].member(origin[1]) if isinstance(origin, tuple) else origin
 
+    def frozen(self) -> "Agent":
+        """The agent as it is now. Raises BadInput if it cannot be sent to a worker."""
+        return replace(self, origin=self.origin.sealed_with_sources())
+
     def fingerprint(self) -> str:
-        """A hash of the source and the parameters."""
-        origin = self.origin.contents
-        if isinstance(origin, tuple):
-            origin = (origin[0].digest(), origin[1])
-        return fingerprint((origin, sorted(self.keywords.items())))
+        """A hash of its parameters, its source, and the code that it imports."""
+        origin = self.origin
+        return fingerprint((origin.contents, origin.sources(), sorted(self.keywords.items())))
 
 
 def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
@@ -75,7 +77,7 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
     if isinstance(made, type):
         check_keywords(made, agent.keywords, agent.name.partition("[")[0])
     try:
-        copy = replace(agent, origin=Parcel(made)).fresh()
+        copy = replace(agent, origin=LazyPickle(made)).fresh()
     except Exception as error:
         raise BadInput(f"Cannot make the {role} {agent.name}: {str(error).rstrip('.')}.") from None
     plain = all(isinstance(one, str | int | float | None) for one in vars(copy).values())
@@ -113,7 +115,7 @@ def _wrap(value: Any, role: Role) -> Agent:
             if (point.module, point.attr) == (kind.__module__, kind.__name__):
                 name = known
                 spec = _spelt(known, value)
-    return Agent(spec or name, spec, Parcel(value))
+    return Agent(spec or name, spec, LazyPickle(value))
 
 
 def _spelt(name: str, builtin: Any) -> str | None:
@@ -136,8 +138,8 @@ def _parse(text: str, role: Role, folder: Path) -> Agent:
         if name.endswith(".py"):
             raise BadInput(f"Name the class in the file, as in {name}:Mine.")
         spelt = canonical(name) + suffix
-        return Agent(spelt, spelt, Parcel(load(role, name)), keywords)
+        return Agent(spelt, spelt, LazyPickle(load(role, name)), keywords)
     if path := source_path(where, folder):
-        origin = Parcel((SourceFile.read(path), name))
+        origin = LazyPickle((SourceFile.read(path), name))
         return Agent(text, f"{path.absolute()}:{name}{suffix}", origin, keywords)
-    return Agent(text, text, Parcel(imported(spec)), keywords)
+    return Agent(text, text, LazyPickle(imported(spec)), keywords)

@@ -9,14 +9,17 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.machinery import PathFinder
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from ..errors import BadInput
+from .sources import SourceFile
 
 # cloudpickle keeps one list of by-value modules for the whole process.
 _registry_lock = threading.RLock()
@@ -35,7 +38,7 @@ def dumps(value: object) -> bytes:
     return _Pickler().packed(value)
 
 
-def loose_modules(value: object) -> dict[str, str]:
+def _loose_modules(value: object) -> dict[str, str]:
     """The path of each module that `value` needs by name and is a lone file, installed nowhere."""
     pickler = _Pickler()
     pickler.packed(value)
@@ -125,7 +128,7 @@ def _found(name: str, module: ModuleType) -> bool:
     return False
 
 
-class Parcel:
+class LazyPickle:
     """An object that is packed when it is sent, and unpacked when it is first needed."""
 
     def __init__(self, contents: Any = None, packed: bytes | None = None) -> None:
@@ -138,12 +141,27 @@ class Parcel:
         assert self._packed is not None
         return pickle.loads(self._packed)
 
-    def sealed(self) -> "Parcel":
+    def sealed(self) -> "LazyPickle":
         """The contents as they are now, whatever happens to them later."""
-        return Parcel(packed=self._packed or _pack(self.contents))
+        return LazyPickle(packed=self._packed or _pack(self.contents))
+
+    def sources(self) -> list[SourceFile]:
+        """The user's lone modules that the contents need by name."""
+        return [_source(*module) for module in sorted(_loose_modules(self.contents).items())]
+
+    def sealed_with_sources(self) -> "LazyPickle":
+        """As `sealed`, along with the text of `sources`.
+
+        Pickle sends a class from a script's sibling by name. With that module's text, a cluster
+        needs no shared disk and an edit in the middle of a run changes nothing.
+        """
+        sealed = self.sealed()
+        if sources := self.sources():
+            return LazyPickle(packed=dumps(_WithSources(sources, pickle.dumps(sealed))))
+        return sealed
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parcel, (None, self.sealed()._packed)
+        return LazyPickle, (None, self.sealed()._packed)
 
 
 def _pack(contents: Any) -> bytes:
@@ -155,3 +173,24 @@ def _pack(contents: Any) -> bytes:
             f"{name} cannot be sent to a worker process: {error}. Create such objects inside the"
             " agent's methods, or give the agent as file.py:Class."
         ) from None
+
+
+def _source(name: str, file: str) -> SourceFile:
+    (_, path, text), *siblings = SourceFile.read(Path(file)).modules
+    return SourceFile(((name, path, text), *siblings))
+
+
+@dataclass
+class _WithSources:
+    sources: list[SourceFile]
+    pickled: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _thawed, (self.sources, self.pickled)
+
+
+def _thawed(sources: list[SourceFile], pickled: bytes) -> Any:
+    # Run as one, the modules share their siblings as they did in the user's process.
+    together = SourceFile(tuple(module for source in sources for module in source.modules))
+    together.member("__name__")
+    return pickle.loads(pickled).contents

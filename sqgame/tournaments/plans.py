@@ -12,7 +12,6 @@ from typing import Any
 from ..errors import BadInput, unknown_name
 from ..game.endings import Role
 from ..loading.agents import Agent, find_agent
-from ..loading.freezing import frozen
 from ..loading.settings import read_toml
 from ..loading.trust import check_agent
 from .cases import CASE_KEYS, Case, cases_from
@@ -97,7 +96,7 @@ def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None
             label = f"{label} #{names[label]}"
         if label in entrants:
             raise BadInput(f"Two {role} entries are called '{label}'. Drop one, or label it.")
-        entrants[label] = Entrant(label, *frozen(agent))
+        entrants[label] = Entrant(label, agent.frozen(), agent.fingerprint())
     return list(entrants.values())
 
 

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from ..geometry import Ball, Bools, Floats, Ints
 
-# The most dimensions that a shape or a match may have.
 # Newton's last step, in reaches. Points are then exact to rounding, and weights to about this.
 GRAPH_TOLERANCE = 1e-8
 # Newton needs about five steps. More help only near 0.9 reaches, or where rounding hides the end.
