@@ -44,6 +44,14 @@ def test_a_histogram_along_any_axis(name):
     assert found == pytest.approx(truth, abs=1e-5 if world.d == 3 else TAU / 10)
 
 
+@pytest.mark.parametrize("scale", [1, 3, -1])
+def test_a_joint_histogram_of_one_axis_with_itself_is_diagonal(scale):
+    axis, edges = unit(np.random.default_rng(0), 3), np.array([-3, -1, 0.2, 3])
+    grid = Grid([edges, np.sort(scale * edges)], axes=[axis, scale * axis])
+    found = cell_means(scenario("sphere").world, one, grid)[:, :: np.sign(scale)]
+    assert found == pytest.approx(np.diag([0.25, 0.3, 0.45]), abs=TAU / 10)
+
+
 def test_the_bins_of_a_grid_are_boxes():
     world = scenario("torus", density=3.0).placed(0)
     edges = [np.linspace(-5, 5, 13), np.linspace(-6, 1, 6), [-1, 0.5, 9]]

@@ -14,6 +14,8 @@ from .surrogates import Surrogates
 CROWD = 24
 # In slacks. An edge is moved this far, so that a stretch of M that lies in it has one owner.
 TIE = 3
+# Unit vectors this near differ only by rounding.
+PARALLEL = 1e-15
 
 
 class Cuts(NamedTuple):
@@ -71,6 +73,13 @@ class GridKnife:
         for ticks in self._edges:
             ticks[1:-1] -= TIE * slack
         self._outline = np.array([ticks[[0, -1]] for ticks in self._edges]).T.copy()
+        self._slack = slack
+        self._parallel = [
+            (i, j, sign)
+            for sign in (1, -1)
+            for j, axis in enumerate(self._axes.T)
+            for i in np.flatnonzero(np.abs(self._axes.T[:j] - sign * axis).max(axis=1) < PARALLEL)
+        ]
 
     def touching(self, centres: Floats, radii: Floats) -> Ints:
         places, (low, high) = centres @ self._axes, self._outline
@@ -90,10 +99,20 @@ class GridKnife:
         counts[crowded] = 0
         rows, steps = spread_out(counts)
         bins = (first[rows] + steps).T
-        boxes = [[t[at + side] for t, at in zip(self._edges, bins, strict=True)] for side in (0, 1)]
-        owners = np.asarray(np.ravel_multi_index(tuple(bins), self._shape))
-        cuts = Cuts(rows, owners, coefficients, rows, np.array(boxes).transpose(2, 0, 1).copy())
+        ends = [[t[at + side] for t, at in zip(self._edges, bins, strict=True)] for side in (0, 1)]
+        boxes = np.array(ends).transpose(2, 0, 1)
+        kept = self._not_empty(boxes)
+        owners = np.asarray(np.ravel_multi_index(tuple(bins[:, kept]), self._shape))
+        cuts = Cuts(rows[kept], owners, coefficients, rows[kept], boxes[kept].copy())
         return cuts, np.flatnonzero(crowded)
+
+    def _not_empty(self, boxes: Floats) -> Bools:
+        """A bin may be empty along two parallel axes, which no halving of a cell would show."""
+        kept = np.ones(len(boxes), dtype=bool)
+        for i, j, sign in self._parallel:
+            (low, high), (start, end) = boxes[:, :, i].T, sign * boxes[:, ::sign, j].T
+            kept &= np.minimum(high, end) - np.maximum(low, start) > self._slack
+        return kept
 
 
 class VoronoiKnife:
