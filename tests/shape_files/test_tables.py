@@ -56,6 +56,7 @@ FORMS = {
     "tabs to align": text(["\t" + re.sub(r",(?=-)", "\t\t", x).replace(",", "\t") for x in ROWS]),
     "comma and tab": text(lines(POINTS, ",\t")),
     "bars": text(["| x | y | z |", "|---|---|---|", *(f"| {x} |" for x in lines(POINTS, " | "))]),
+    "axes with another separator": text(["# x y z", *ROWS]),
     "numbered axes": text(["PC1,PC2,PC3", *ROWS]),
     "long preamble": text([*(f"Setting {k}: {k / 7:.3f}" for k in range(150)), "x,y,z", *ROWS]),
     "trailing separator": text([row + "," for row in ROWS]),
@@ -173,6 +174,46 @@ def test_blanks_that_align_columns_do_not_cut_a_text(saved, align, header):
     assert np.array_equal(points_in(path, "3,4"), POINTS[:, :2])
 
 
+@pytest.mark.parametrize(("separator", "inner"), [",;", ",|", "\t;", " ,"])
+def test_numbers_within_a_text_are_not_taken_for_the_table(saved, separator, inner):
+    rows = gates(lambda i: inner.join(["a", str(i), str(i * i % 7), "b"]))
+    quoted = [[f'"{name}"', *numbers] for name, *numbers in rows[1:]]
+    for clear in rows, quoted:
+        path = saved(text(map(separator.join, clear)))
+        assert np.array_equal(points_in(path, "3,4"), POINTS[:, :2])
+    with pytest.raises(BadInput, match="either may be its separator"):
+        read_contents(saved(text(map(separator.join, rows[1:]))), "2,3")
+
+
+@pytest.mark.parametrize("separator", [";", "\t", ","])
+def test_whole_coordinates_stand_beside_a_text_with_fractions(saved, separator):
+    pixels = np.rint(100 * POINTS[:, :2])
+    rows = [f"{row}{separator}from 1.5 to 2.5 km" for row in lines(pixels, separator, "{:.0f}")]
+    path = saved(text([separator.join(["x", "y", "note"]), *rows]))
+    assert np.array_equal(points_in(path, "x,y"), pixels)
+
+
+@pytest.mark.parametrize("row", [0, 39])
+def test_a_short_row_of_whole_numbers_is_no_title_among_its_like(saved, row):
+    rows = lines(np.rint(10 * POINTS + 400), " ", "{:.0f}")
+    for title in "40", "40 3", "Frame 7", "Run of 2024":
+        assert len(points_in(saved(text([title, *rows])))) == 40
+    rows[row] = rows[row].rpartition(" ")[0]
+    with pytest.raises(BadInput, match=f"row {row + 1} has 2 cells"):
+        read_contents(saved(text(rows)))
+    named = [f"p,{x},{y}" for x, y in np.rint(10 * POINTS[:, :2] + 400).astype(int)]
+    named[row] = "p,,400"
+    with pytest.raises(BadInput, match=f"row {row + 2} has an empty cell"):
+        read_contents(saved(text(["name,x,y", *named])), "x,y")
+
+
+def test_a_bar_that_frames_a_table_does_not_shift_its_column_numbers(saved):
+    path = saved(FORMS["bars"])
+    assert np.array_equal(points_in(path, "1,2"), POINTS[:, :2])
+    with pytest.raises(BadInput, match="ambiguous"):
+        read_contents(path, "2,3")
+
+
 @pytest.mark.parametrize("columns", ["3,4", "x,y"])
 def test_a_text_that_holds_the_separator_is_refused(saved, columns):
     with pytest.raises(BadInput, match="4 names and its rows have 5 cells"):
@@ -190,6 +231,8 @@ def test_a_text_that_holds_the_separator_is_refused(saved, columns):
         lambda i: f"#{i}" if i == 9 else "p",
         "#{}".format,
         "Turn 1 #{}".format,
+        lambda i: "Lot 3 // north" if i in (1, 9, 40) else "p",
+        lambda i: "Gate 3 #b" if i in (1, 9, 40) else "p",
     ],
 )
 def test_no_point_is_lost_for_its_name(saved, name):
@@ -222,6 +265,9 @@ COLOURS = np.random.default_rng(0).integers(0, 256, (40, 3))
 UNCLEAR = {
     "speed": ("a.csv", ["easting,northing,speed", *ROWS], "1,2"),
     "a comment of names": ("a.txt", ["# u v pressure", *lines(POINTS, " ")], "1,2"),
+    "names with spaces": ("a.csv", ["# x y speed", *ROWS], "1,2"),
+    "names with commas": ("a.txt", ["# x,y,speed", *lines(POINTS, " ")], "1,2"),
+    "a year for a name": ("a.csv", ["x,y,2024", *ROWS], "1,2"),
     "no z before w": ("a.csv", ["x,y,w", *ROWS], "1,2"),
     "a name short": ("a.csv", ["x,y", *ROWS], "1,2"),
     "units apart": ("a.txt", ["x (m) y (m) v (m/s)", *lines(POINTS, " ")], "1,2"),

@@ -31,7 +31,7 @@ class Table:
     names: list[str] = field(default_factory=list)  # k headings, or none
     cells: list[list[str]] = field(default_factory=list)  # the values as written, if in a text
     doubts: dict[int, str] = field(default_factory=dict)  # why a column may hold another's cells
-    tabbed: bool = False  # whether a blank column may only be there to align the others
+    padded: bool = False  # whether a blank column may only be there to align or frame the others
 
     @property
     def width(self) -> int:
@@ -116,9 +116,9 @@ def _check_last_row(table: Table) -> None:
 def _choose(table: Table, columns: str) -> list[int]:
     words = [word.strip() for word in columns.split(",")]
     chosen = _look_up(table, words, list(range(table.width)))
-    if table.tabbed:
+    if table.padded:
         seen = [j for j in range(table.width) if table.name(j) or not table.is_blank(j)]
-        chosen = _despite_tabs(table, words, chosen, seen)
+        chosen = _despite_padding(table, words, chosen, seen)
     if len(chosen) < 2 or len(set(chosen)) < len(chosen):
         raise BadInput(
             f"--columns {columns} must name two or more different columns, such as --columns 1,2."
@@ -126,16 +126,19 @@ def _choose(table: Table, columns: str) -> list[int]:
     return chosen
 
 
-def _despite_tabs(table: Table, words: list[str], chosen: list[int], seen: list[int]) -> list[int]:
-    """The choice, where a user may count only the `seen` columns and not those between tabs."""
+def _despite_padding(
+    table: Table, words: list[str], chosen: list[int], seen: list[int]
+) -> list[int]:
+    """The choice, where a user may count only the `seen` columns and not the blank ones."""
     try:
         other = _look_up(table, words, seen)
     except BadInput:
         return chosen
     if other != chosen and set(chosen) <= set(seen):
         raise BadInput(
-            "two tabs in a row may align its columns or enclose an empty one, so the numbers of "
-            "--columns are ambiguous. Give the columns' names, or put one tab between cells."
+            "its tabs or bars may only lay out its columns, or enclose an empty one, so the "
+            "numbers of --columns are ambiguous. Give the columns' names, or put one separator "
+            "between cells and none before the first."
         )
     return other
 

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections import Counter
+from functools import reduce
 from statistics import mode
 from typing import NamedTuple
 
@@ -66,6 +67,7 @@ DIALECTS = (
     [Dialect(",", misfit=r"^[^.]*\d,\d+\s+[-+−]?\d+,\d[^.]*$")],
     [Dialect("\t", r"\s\s+", r"\S [-+−]?\d*[.,]\d|(?<!\S)[-+−.,\d]+ [-+−]?\d"), SPACES],
 )
+SEPARATORS = {";": "semicolons", "|": "bars", "\t": "tabs", ",": "commas", " ": "spaces"}
 
 
 class Layout(NamedTuple):
@@ -85,27 +87,59 @@ class Layout(NamedTuple):
         return rows
 
 
+class _Trial:
+    """What one dialect makes of some lines."""
+
+    def __init__(self, dialect: Dialect, lines: list[str]) -> None:
+        self.dialect = dialect
+        # Line by line, so that no quote hides the rest.
+        rows = [row for x in lines if not re.search(dialect.misfit, x) for row in dialect.rows([x])]
+        self.points = _points(rows)
+        self.width = mode([len(row.cells) for row in self.points] or [0])
+        self.even = [row for row in rows if len(row.cells) == self.width]
+        counts = Counter(j for row in self.points for j in row.numbers() if j < self.width)
+        self.numeric = sorted(j for j, count in counts.items() if 2 * count > len(self.points))
+        self.numbers = {row.cells[j] for row in self.points for j in row.numbers()}
+
+    def has_fractions(self) -> bool:
+        return any(re.search(r"[.,]\d", number) for number in self.numbers)
+
+    def evidence(self) -> tuple[bool, bool]:
+        """Whether it leaves every quotation whole, and whether it finds a header."""
+        whole = not any(cell.count('"') % 2 for row in self.points for cell in row.cells)
+        return whole, any(not row.numbers() for row in self.even)
+
+
 def find_layout(lines: list[str]) -> Layout:
     """By the first separator that gives points, in the form that makes the rows most even."""
     lines = [line for line in lines if line.strip()]
     probe = lines[:PROBE_ROWS] + lines[PROBE_ROWS :: 1 + len(lines) // PROBE_ROWS]
-    points, width, even = {}, {}, {}
-    for form in (form for forms in DIALECTS for form in forms):
-        # Line by line, so that no quote hides the rest.
-        rows = [row for x in probe if not re.search(form.misfit, x) for row in form.rows([x])]
-        points[form] = _points(rows)
-        width[form] = mode([len(row.cells) for row in points[form]] or [0])
-        even[form] = sum(len(row.cells) == width[form] for row in rows)
-    most = max(map(len, points.values()))
-    for form in (max(forms, key=even.__getitem__) for forms in DIALECTS):
-        counts = Counter(j for row in points[form] for j in row.numbers() if j < width[form])
-        numeric = sorted(j for j, count in counts.items() if 2 * count > len(points[form]))
-        if numeric and 2 * len(points[form]) > most:
-            return Layout(form, width[form], numeric, _decimal_mark(points[form], form.delimiter))
-    raise BadInput(
-        "no row holds two or more numbers. Give one point a row, with commas, semicolons, tabs or "
-        "spaces between its coordinates."
-    )
+    trials = [[_Trial(form, probe) for form in forms] for forms in DIALECTS]
+    most = max(len(trial.points) for forms in trials for trial in forms)
+    best = (max(forms, key=lambda trial: len(trial.even)) for forms in trials)
+    serving = [trial for trial in best if trial.numeric and 2 * len(trial.points) > most]
+    if not serving:
+        raise BadInput(
+            "no row holds two or more numbers. Give one point a row, with commas, semicolons, tabs "
+            "or spaces between its coordinates."
+        )
+    found = reduce(_likelier, serving)
+    mark = _decimal_mark(found.points, found.dialect.delimiter)
+    return Layout(found.dialect, found.width, found.numeric, mark)
+
+
+def _likelier(first: _Trial, later: _Trial) -> _Trial:
+    """The first, unless its numbers seem to be parts of a text, as in `1.5,2.5,a;4;5;b`."""
+    shared = first.numbers & later.numbers
+    if not later.has_fractions() or 2 * len(shared) > len(first.numbers):
+        return first
+    if first.evidence() == later.evidence() and not first.has_fractions():
+        one, other = (SEPARATORS[trial.dialect.delimiter] for trial in (first, later))
+        raise BadInput(
+            f"its rows hold numbers both between {one} and between {other}, so either may be its "
+            "separator. Put its texts in quotes, or give it a header."
+        )
+    return max(first, later, key=_Trial.evidence)
 
 
 def _points(rows: list[Row]) -> list[Row]:

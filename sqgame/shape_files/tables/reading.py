@@ -48,15 +48,17 @@ def read_text(path: Path) -> Table:
     content = ["" if COMMENT.match(line) else TRAILING_COMMENT.sub("", line) for line in lines]
     named = [line if HASHED_NAME.match(line) else x for line, x in zip(lines, content, strict=True)]
     layout = find_layout(named)
-    above, body = _part_titles(layout.rows(content if 0 in layout.numeric else named), layout)
+    content = content if 0 in layout.numeric else named
+    content = [_keep_point(line, x, layout) for line, x in zip(lines, content, strict=True)]
+    above, body = _part_titles(layout.rows(content), layout)
     # A header proper is preferred to one in a comment.
     comments = [line[m.end() :] for line in lines[: body[0].line] if (m := COMMENT.match(line))]
     above = [row for line in comments for row in layout.dialect.rows([line])] + above
     names, doubts = _find_names(above, layout)
     cells = [(row.cells + [""] * layout.width)[: layout.width] for row in body]
     values = np.array([[to_number(cell, layout.mark) for cell in row] for row in cells])
-    rows, tabbed = np.array([row.line for row in body]), layout.dialect.delimiter == "\t"
-    return Table(values, rows, names, cells, _shifted(body, layout) | doubts, tabbed)
+    rows, padded = np.array([row.line for row in body]), layout.dialect.delimiter in "\t|"
+    return Table(values, rows, names, cells, _shifted(body, layout) | doubts, padded)
 
 
 def text_of(path: Path) -> str:
@@ -87,8 +89,18 @@ def _check_length(rows: int) -> None:
         )
 
 
+def _keep_point(line: str, cut: str, layout: Layout) -> str:
+    """The line without its comment, unless that began in a text, as in `Gate 3 #b,1.5,2.5`."""
+
+    def is_point(text: str) -> bool:
+        return any({*row.numbers()} >= {*layout.numeric} for row in layout.dialect.rows([text]))
+
+    return line if cut and cut != line and not is_point(cut) and is_point(line) else cut
+
+
 def _part_titles(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]:
     """The rows above the points, and the points: the sound ones, and faulty ones beside them."""
+    whole = {j for j, cell in enumerate(rows[len(rows) // 2].cells) if cell.isdigit()}
 
     def is_point(row: Row) -> bool:
         """A title may hold whole numbers, such as a count, or begin as a caption does."""
@@ -96,7 +108,10 @@ def _part_titles(rows: list[Row], layout: Layout) -> tuple[list[Row], list[Row]]
         found = [cell for cell in held if is_number(cell) or MISSING.fullmatch(cell)]
         if len(found) > 1 and len(row.cells) == layout.width:
             return True
-        return not all(map(str.isdigit, found)) and not is_caption(held)
+        # Where the points are whole numbers too, a row that lacks only one is among them.
+        full = max(layout.width - 1, 2) <= sum(map(bool, row.cells)) <= layout.width
+        alike = full and len(found) >= max(len(layout.numeric) - 1, 1) and {*row.numbers()} <= whole
+        return (alike or not all(map(str.isdigit, found))) and not is_caption(held)
 
     def first_sound(order: range) -> int:
         """The first row with all its numbers that does not stand alone among titles."""
@@ -130,8 +145,13 @@ def _find_names(above: list[Row], layout: Layout) -> tuple[list[str], dict[int, 
     doubt. Headings that cannot be matched to the columns are empty."""
     width, texts = layout.width, sorted(set(range(layout.width)) - set(layout.numeric))
     for row in reversed(above):
+        # A header typed by hand may have another separator than the rows, but so may a title.
+        typed = re.split(r"[,;|\s]+", " ".join(row.cells).strip())
+        if len(row.cells) < width == len(typed) and (axes := axes_among(typed)):
+            return typed if len(axes) == width else [""] * width, {}
         words, names = list(filter(None, row.cells)), (row.cells + [""] * width)[:width]
-        if row.numbers() or all(map(UNIT.fullmatch, words)) or len(set(words)) < 2:
+        numeric = row.numbers() and not (len(row.cells) == width and axes_among(words))
+        if numeric or all(map(UNIT.fullmatch, words)) or len(set(words)) < 2:
             continue
         if layout.dialect == SPACES and texts and 2 < len(words) < width:
             doubt = (
