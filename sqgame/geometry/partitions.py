@@ -17,7 +17,7 @@ class Voronoi:
     """The cells of the points nearest to each of (c, n) `centres`. A tie goes to the first."""
 
     def __init__(self, centres: ArrayLike) -> None:
-        self.centres: Floats = np.array(centres, dtype=float)
+        self._centres = _frozen(centres)
         if self.centres.ndim != 2 or not self.centres.size:
             raise ValueError(f"The centres must have shape (c, n), not {self.centres.shape}.")
         if not np.abs(self.centres).max() < 1e100:
@@ -25,6 +25,11 @@ class Voronoi:
         self.n = self.centres.shape[1]
         self.shape = _limited((len(self.centres),))
         self.key: Hashable = self.shape, self.centres.tobytes()
+
+    @property
+    def centres(self) -> Floats:
+        """Read-only. To move them, make a new `Voronoi`."""
+        return self._centres
 
     @property
     def centre(self) -> Floats:
@@ -62,13 +67,13 @@ class Grid:
     """
 
     def __init__(self, edges: Sequence[ArrayLike], axes: ArrayLike | None = None) -> None:
-        self.edges: list[Floats] = [np.array(ticks, dtype=float) for ticks in edges]
+        self._edges = tuple(map(_frozen, edges))
         if not self.edges or any(ticks.ndim != 1 or len(ticks) < 2 for ticks in self.edges):
             raise ValueError("A grid takes a list with two or more edges for each of its axes.")
         if not all((ticks[1:] > ticks[:-1]).all() for ticks in self.edges):
             raise ValueError("A grid's edges must rise along each axis.")
         j = len(self.edges)
-        self.axes: Floats = np.eye(j) if axes is None else np.array(axes, dtype=float, ndmin=2)
+        self._axes = _frozen(np.eye(j) if axes is None else np.atleast_2d(axes))
         if self.axes.ndim != 2 or len(self.axes) != j:
             raise ValueError(f"A grid's axes must have shape ({j}, n), not {self.axes.shape}.")
         if not (np.isfinite(self.axes).all() and self.axes.any(axis=1).all()):
@@ -76,6 +81,15 @@ class Grid:
         self.n = self.axes.shape[1]
         self.shape = _limited(tuple(len(ticks) - 1 for ticks in self.edges))
         self.key: Hashable = *(ticks.tobytes() for ticks in self.edges), self.axes.tobytes()
+
+    @property
+    def edges(self) -> tuple[Floats, ...]:
+        """Read-only. To move them, make a new `Grid`."""
+        return self._edges
+
+    @property
+    def axes(self) -> Floats:
+        return self._axes
 
     @property
     def centre(self) -> Floats:
@@ -98,10 +112,17 @@ class Grid:
         return inside
 
     def __repr__(self) -> str:
-        return f"Grid({self.edges!r}, axes={self.axes!r})"
+        return f"Grid({list(self.edges)!r}, axes={self.axes!r})"
 
 
 Partition: TypeAlias = Voronoi | Grid
+
+
+def _frozen(values: ArrayLike) -> Floats:
+    """The referee remembers a partition's cells by its `key`, which must stay true."""
+    array = np.array(values, dtype=float)
+    array.flags.writeable = False
+    return array
 
 
 def _limited(shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -139,3 +139,13 @@ def test_many_cells_that_meet_in_a_point():
 def test_a_malformed_partition_says_why(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+def test_a_partition_cannot_be_moved_behind_the_referees_back():
+    voronoi, grid = Voronoi(np.eye(3)), Grid([[0, 1, 2]])
+    for array in voronoi.centres, grid.edges[0], grid.axes:
+        with pytest.raises(ValueError, match="read-only"):
+            array += 1
+    for partition, name in (voronoi, "centres"), (grid, "edges"), (grid, "axes"):
+        with pytest.raises(AttributeError):
+            setattr(partition, name, np.eye(3))
