@@ -30,9 +30,11 @@ def is_pointwise(
     low, high = int(values[:, 0].argmin()), int(values[:, 0].argmax())
     if low == high:
         low, high = int(points[:, 0].argmin()), int(points[:, 0].argmax())
+    middle = int(values[:, 0].argsort()[len(values) // 2])
     copies = max(min(COPIES, MOST_VALUES // values.shape[1]), 2)
     others = [len(points) * i // OTHERS for i in range(min(OTHERS, copies))]
-    for listed in [high] + [low] * copies, others[::-1] + [high] * (copies // 2):
+    # The last batch lacks the extremes, by which a function may be scaled.
+    for listed in [high] + [low] * copies, others[::-1] + [high] * (copies // 2), [middle] * 2:
         rows = np.array(listed)
         changes = np.abs(call(points[rows]) - values[rows])
         if not changes.max() <= SLACK:

@@ -79,6 +79,7 @@ def test_a_plain_histogram_of_64_bins():
         lambda x: np.full(len(x), np.tanh(x[:, 0].mean())),
         lambda x: np.tanh(x - x.mean(axis=0)).astype("f4") / 1000,
         lambda x: np.arange(len(x)) % 2,
+        lambda x: norm(x) / norm(x).max(),
     ],
 )
 @pytest.mark.parametrize("within", [None, Ball(np.zeros(3), 0.3)])
