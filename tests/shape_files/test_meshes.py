@@ -76,15 +76,17 @@ def test_an_obj_that_counts_from_zero_is_damaged(tmp_path):
         lambda text: text.replace(b"solid", b"solid Geh\xe4use"),
         lambda text: text.replace(b"endsolid", b"end solid"),
         lambda text: text.replace(b"endsolid", b""),
+        lambda text: text.replace(b"normal ", b"normal -1.#IND00", 1),
         lambda text: text.replace(b"solid", b"solid vertex normal"),
         lambda text: text.upper().replace(b"\n", b"\r\n\r\n"),
         lambda text: text.replace(b"\n", b"\r"),
     ],
 )
-def test_an_ascii_stl_as_exporters_write_it(tmp_path, change):
+def test_an_ascii_stl_as_exporters_write_it(tmp_path, change, caplog):
     text = trimesh.Trimesh(VERTICES, FACES).export(file_type="stl_ascii").encode()
     (tmp_path / "a.stl").write_bytes(change(text))
     assert_is_the_torus(tmp_path / "a.stl")
+    assert not caplog.records
 
 
 def test_a_binary_stl_with_a_latin_1_name_and_a_last_newline(tmp_path):

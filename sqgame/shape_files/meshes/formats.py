@@ -190,6 +190,8 @@ def read_stl(path: Path) -> Elements:
     else:
         # Exporters open, name and end their solids in many ways, and none of it is needed.
         facets = re.sub(r"(?m)^[ \t]*(?:end ?)?solid.*", "", text_of(path).lower())
+        # Nor are the normals, and trimesh logs a traceback for one such as -1.#IND00.
+        facets = re.sub(r"normal(?:\s+\S+){3}", "normal 0 0 0", facets)
         loaded = load_stl_ascii(io.StringIO(f"solid\n{facets}\nendsolid"))
         if facets.count("vertex") != 3 * facets.count("outer"):
             raise BadInput("it is damaged: not every facet has three vertices. Export it again.")
