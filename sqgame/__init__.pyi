@@ -35,6 +35,6 @@ from .reporting.scene3d.pictures import picture as picture
 from .testing.search import stress as stress
 from .tournaments.frontiers.search import frontier as frontier
 from .tournaments.publishing import report as report
-from .tournaments.runs import tournament as tournament
+from .tournaments.tournament import tournament as tournament
 from .worlds.polynomial.formula import Formula as Formula
 from .worlds.world import World as World

@@ -10,7 +10,7 @@ from ..errors import BadInput, unknown_name
 from ..game.adversary import Adversary
 from ..game.endings import Role
 from ..protocol import Learner
-from .fingerprints import fingerprint
+from .fingerprints import fingerprint, referee_fingerprint
 from .pickling import LazyPickle
 from .registry import canonical, load, registered
 from .sources import SourceFile
@@ -52,9 +52,9 @@ class Agent:
         return replace(self, origin=self.origin.sealed_with_sources())
 
     def fingerprint(self) -> str:
-        """A hash of its parameters, its source, and the code that it imports."""
-        origin = self.origin
-        return fingerprint((origin.contents, origin.sources(), sorted(self.keywords.items())))
+        """A hash of its parameters, its source, the code that it imports, and the referee's."""
+        origin, keywords = self.origin, sorted(self.keywords.items())
+        return fingerprint((origin.contents, origin.sources(), keywords, referee_fingerprint()))
 
 
 def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:

@@ -1,25 +1,41 @@
-"""A hash of an agent's code and data that is the same in every process, unlike its pickle."""
+"""A hash of an agent's code and data that is the same in every process, unlike its pickle.
+
+It also covers the code of sqgame that the agent's matches run: the referee's parts whole, and
+of the plug-ins what the agent imports.
+"""
 
 import hashlib
 import inspect
+import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from .sources import SourceFile
+from .sources import SourceFile, imported_names
 
 # What Python adds to a class, or changes when it is moved within a file or pickled.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"}
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
+# The parts that can change a result. Reporting cannot, so editing it plays nothing again.
+_REFEREE = ["compiling", "geometry", "protocol", "worlds", "integration", "game", "lower_bounds"]
+_REFEREE += ["shape_files", "oracles"]
+_PLUG_INS = ("learners", "adversaries", "scenarios")
+
 
 def fingerprint(value: Any) -> str:
     return _Hasher().of(value)
+
+
+def referee_fingerprint() -> str:
+    """A hash of the code that every match runs, whoever plays."""
+    return _digest(file for part in _REFEREE for file in _files_of(part))
 
 
 class _Hasher:
@@ -47,8 +63,11 @@ class _Hasher:
             return [value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()]
         if isinstance(value, ModuleType):
             return [value.__name__, _module_source(value)]
+        if isinstance(value, SourceFile):
+            return _with_plug_ins([text for _, _, text in value.modules])
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names]
+            names = _with_plug_ins([" ".join(value.co_names).encode()])
+            return [value.co_code, value.co_consts, names]
         if isinstance(value, type | FunctionType):
             return self._definition(value)
         if isinstance(value, property):
@@ -90,13 +109,54 @@ def _module_source(module: ModuleType) -> Any:
     file = getattr(module, "__file__", None)
     if not file or not file.endswith(".py"):
         return None
-    path = Path(file)
+    path, top = Path(file), module.__name__.partition(".")[0]
+    if top == "sqgame":
+        return _digest(_own_imports(module.__name__, path))
     installed = file.startswith(_INSTALLED)
     if not module.__package__:
-        return path.read_bytes() if installed else SourceFile.read(path).digest()
-    top = module.__package__.partition(".")[0]
+        return _with_plug_ins([path.read_bytes()]) if installed else SourceFile.read(path)
     # A user's own package is read whole. Of a library, which may be huge, one folder is.
-    roots = [] if installed or top == "sqgame" else getattr(sys.modules.get(top), "__path__", [])
+    roots = [] if installed else getattr(sys.modules.get(top), "__path__", [])
     files = [one for root in roots for one in Path(root).rglob("*.py")] or path.parent.glob("*.py")
-    texts = (one.read_bytes() for one in sorted(files) if one.is_file())
-    return hashlib.sha256(b"".join(texts)).digest()
+    return _with_plug_ins([one.read_bytes() for one in sorted(files) if one.is_file()])
+
+
+def _with_plug_ins(texts: list[bytes]) -> list[str]:
+    """A user's code, and the whole of each plug-in package that it names, however it imports it."""
+    whole = b"\n".join(texts)
+    named = [part for part in _PLUG_INS if re.search(rb"\b%b\b" % part.encode(), whole)]
+    return [hashlib.sha256(whole).hexdigest(), *(_digest(_files_of(part)) for part in named)]
+
+
+def _own_imports(name: str, path: Path) -> list[Path]:
+    """One of sqgame's modules, and the plug-ins' modules that it imports, at any remove."""
+    modules = {
+        ".".join(["sqgame", part, *file.relative_to(_home(part)).with_suffix("").parts]): file
+        for part in _PLUG_INS
+        for file in _files_of(part)
+    }
+    found = [(name, path)]
+    for name, path in found:
+        package = name if path.stem == "__init__" else name.rpartition(".")[0]
+        for imported in imported_names(path.read_bytes(), package):
+            for module in imported, imported.rpartition(".")[0]:
+                if file := modules.get(module) or modules.get(f"{module}.__init__"):
+                    found += [] if (module, file) in found else [(module, file)]
+                    break
+    return [path for _, path in found]
+
+
+def _home(part: str) -> Path:
+    """The folder or the file of a part of sqgame, which is not imported."""
+    spec = find_spec(f"sqgame.{part}")
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+
+
+def _files_of(part: str) -> list[Path]:
+    home = _home(part)
+    return sorted(filter(Path.is_file, home.rglob("*.py"))) if home.is_dir() else [home]
+
+
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -14,6 +14,7 @@ from importlib import import_module
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -74,22 +75,24 @@ def explained(error: BaseException, path: str) -> str:
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
 
 
-def imports_of(text: bytes, package: str) -> Iterator[str]:
-    """Every module that the text may import, parents included."""
+def imported_names(text: bytes, package: str) -> Iterator[str]:
+    """The full name of each thing that the text may import: a module, or a member of one."""
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
         return  # Running the file reports it.
     for node in ast.walk(tree):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             above = package.rsplit(".", node.level - 1)[0] if node.level else ""
-            names = [".".join(filter(None, [above, node.module, a.name])) for a in node.names]
-        for name in names:
-            parts = name.split(".")
-            yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
+            yield from (".".join(filter(None, [above, node.module, a.name])) for a in node.names)
+
+
+def imports_of(text: bytes, package: str) -> Iterator[str]:
+    """Every module that the text may import, parents included."""
+    for name in imported_names(text, package):
+        yield from accumulate(name.split("."), "{}.{}".format)
 
 
 def _sibling(folder: Path, name: str) -> Path | None:

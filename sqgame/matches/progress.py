@@ -1,8 +1,8 @@
-"""Progress bars, on a terminal's standard error or in a notebook's cell."""
+"""The progress bar, on a terminal's standard error or in a notebook's cell."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +21,8 @@ PROBES = 200
 
 # Each drawing is a message to the notebook's front end.
 _REDRAW_SECONDS = 0.25
+# Matches differ a thousandfold in length, so the rate is taken over the whole run.
+_RATE_SECONDS = 7 * 24 * 3600
 
 
 class Progress(NamedTuple):
@@ -55,9 +57,8 @@ class Coverage:
 @contextmanager
 def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]:
     """What shows one match's progress, or None where no one would see it."""
-    shown = enabled and is_watched()
-    # Short of the total until the verdict, so that the spinner turns while the referee scores.
-    with _passing_bar(shown, "starting (a first run compiles)", 1.001) as update:
+    shown = enabled and _is_watched()
+    with progress_bar("starting (a first run compiles)", None, show=shown, lasting=False) as update:
 
         def show(now: Progress) -> None:
             text = f"round {now.rounds:,}, {now.queries:,} queries"
@@ -67,52 +68,44 @@ def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]
 
 
 @contextmanager
-def counting_progress(enabled: bool, total: int) -> Iterator[Callable[[str], None]]:
-    """What advances a bar by one of `total` steps, with a word on the work in hand."""
-    with _passing_bar(enabled and is_watched(), "starting", total) as update:
-        yield lambda text: update(advance=1, description=text)
+def progress_bar(
+    title: str, total: int | None, done: int = 0, show: bool | None = None, lasting: bool = True
+) -> Iterator[Update]:
+    """Yield the `update` of a bar of `total` steps, or with None of a share from 0 to 1.
+
+    With `show` None, it is drawn if it can be seen. Unless it is `lasting`, it goes at the end.
+    """
+    console, shown = Console(stderr=True), _is_watched() if show is None else show
+    left: tuple[Any, ...] = () if total is None else (bars.TimeRemainingColumn(), "left,")
+    bar = bars.Progress(
+        bars.SpinnerColumn(),
+        bars.BarColumn(),
+        bars.TaskProgressColumn() if total is None else bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        "elapsed,",
+        *left,
+        bars.TextColumn("{task.description}", markup=False),
+        console=console,
+        # Left to itself, rich draws in a notebook only through ipywidgets.
+        disable=console.is_jupyter or not shown,
+        transient=not lasting,
+        redirect_stdout=not lasting,
+        refresh_per_second=1 / _REDRAW_SECONDS,
+        speed_estimate_period=_RATE_SECONDS,
+    )
+    # A share stays short of its total, so that the spinner turns while the referee scores.
+    task = bar.add_task(title, total=1.001 if total is None else total, completed=done)
+    if shown and console.is_jupyter:
+        yield from _in_notebook(bar, partial(bar.update, task))
+    else:
+        with bar if shown else nullcontext():
+            yield partial(bar.update, task)
 
 
-def is_watched() -> bool:
+def _is_watched() -> bool:
     """Whether a bar would reach a terminal or a notebook."""
     console = Console(stderr=True)
     return console.is_jupyter or console.file.isatty()
-
-
-def _passing_bar(shown: bool, title: str, total: float) -> AbstractContextManager[Update]:
-    columns = (
-        bars.SpinnerColumn(),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn("{task.description}"),
-    )
-    return running_bar(columns, shown, title, total, transient=True)
-
-
-@contextmanager
-def running_bar(
-    columns: Sequence[bars.ProgressColumn],
-    shown: bool,
-    title: str,
-    total: float,
-    done: int = 0,
-    **options: Any,
-) -> Iterator[Update]:
-    """Yield the `update` of a bar's one task. `options` are those of rich's Progress."""
-    console = Console(stderr=True)
-    # Left to itself, rich draws in a notebook only through ipywidgets.
-    bar = bars.Progress(
-        *columns, console=console, disable=console.is_jupyter or not shown, **options
-    )
-    update = partial(bar.update, bar.add_task(title, total=total, completed=done))
-    if not shown:
-        yield update
-    elif console.is_jupyter:
-        yield from _in_notebook(bar, update)
-    else:
-        with bar:
-            yield update
 
 
 def _in_notebook(bar: bars.Progress, update: Update) -> Iterator[Update]:

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from ..loading.agents import Agent, find_agent, role_of
 from ..loading.match import DEFAULT_AGENTS, match_from
 from ..loading.trust import COUNTEREXAMPLE, STRESS_HEADING
 from ..matches.playing import play_limited
-from ..matches.progress import counting_progress
+from ..matches.progress import Update, progress_bar
 from ..matches.recordings import writable_folder
 from ..workers.worker import Worker
 from .findings import Example, Findings
@@ -62,8 +61,9 @@ def stress(
     probes = [f"{__package__}:{Prober.__name__}", DEFAULT_AGENTS["learner"]]
     opponents = adversaries() if role == "learner" else st.sampled_from(probes)
     stages = _stages(limits, examples)
-    with Worker() as worker, counting_progress(progress, examples) as advance:
-        search = _Search(tested, role, timeout, worker, advance)
+    bar = progress_bar("starting", examples, show=None if progress else False, lasting=False)
+    with Worker() as worker, bar as update:
+        search = _Search(tested, role, timeout, worker, update)
         with suppress(_Failure, _OutOfTime):
             for stage, count in stages:
                 # Hypothesis counts a game each time that it is drawn, so it may take several runs.
@@ -108,10 +108,10 @@ class _Search:
         role: Role,
         timeout: float,
         worker: Worker,
-        advance: Callable[[str], None],
+        update: Update,
     ) -> None:
         self.agent, self.role, self.timeout = agent, role, timeout
-        self.worker, self.advance = worker, advance
+        self.worker, self.update = worker, update
         self.played: dict[str, Example] = {}
         self.failure: Example | None = None
         self.stop_at = float("inf")
@@ -122,7 +122,9 @@ class _Search:
             if time.monotonic() > self.stop_at:
                 raise _OutOfTime
             self.played[key] = self._play(*drawn)
-            self.advance("shrinking a failure" if self.failure else "searching")
+            self.update(
+                advance=1, description="shrinking a failure" if self.failure else "searching"
+            )
         example = self.played[key]
         if self._fails(example):
             # The shrinker only tries games simpler than its best, so the latest is the smallest.

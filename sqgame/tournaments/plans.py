@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from ..errors import BadInput, unknown_name
 from ..game.endings import Role
@@ -19,6 +19,10 @@ from .entries import as_list, as_table, label_of
 
 MAX_MATCHES = 1_000_000
 """The rows are held in memory, at about 3 kB each."""
+
+_Agent = TypeVar("_Agent")
+Entrants: TypeAlias = _Agent | Mapping[str, Any] | Sequence[_Agent | Mapping[str, Any]]
+"""One agent or several, each bare or in a table with its `label`."""
 
 _LISTS = ("learners", "adversaries", "scenarios", "seeds")
 _KEYS = ("name", *_LISTS, "sweep", "cases", *CASE_KEYS)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from sqgame.loading.match import match_from
-from sqgame.tournaments.matches import played_from
 from sqgame.tournaments.plans import plan_from
 from sqgame.tournaments.rows import MESSAGE_LENGTH, Played, portable, publishable
+from sqgame.tournaments.runner import played_from
 from sqgame.tournaments.schedule import fixtures_of
 
 

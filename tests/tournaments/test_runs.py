@@ -21,7 +21,8 @@ from tournament_agents import FaultyAdversary, FaultyLearner, Guess, Logged, Med
 
 import sqgame
 from sqgame.reporting.scene3d import views
-from sqgame.tournaments import matches, runs
+from sqgame.tournaments import runner
+from sqgame.tournaments import tournament as command
 from sqgame.tournaments.plans import entrants_from, plan_from
 from sqgame.tournaments.schedule import fixtures_of
 from sqgame.tournaments.store import read_run
@@ -62,7 +63,7 @@ def warm():
 
 def played_on(pool, *source, **keys):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runs, "local_pool", lambda jobs: nullcontext(pool))
+        patch.setattr(runner, "local_pool", lambda jobs: nullcontext(pool))
         return sqgame.tournament(*source, **keys)
 
 
@@ -73,7 +74,7 @@ def reference(warm, mixed, tmp_path_factory):
 
 @pytest.fixture
 def no_report(monkeypatch):
-    monkeypatch.setattr(runs, "_report", lambda folder: None)
+    monkeypatch.setattr(command, "_report", lambda folder: None)
 
 
 def lines(path):
@@ -193,7 +194,7 @@ def test_a_picture_that_fails_does_not_change_the_result(monkeypatch, capsys):
     keys = {"learners": [Guess], "adversaries": ["exact"], "scenarios": ["circle"], "seeds": 1}
     (fixture,) = fixtures_of(plan_from(None, keys))
     monkeypatch.setattr(views, "view_of", lambda result: 1 / 0)
-    played = matches._play("", True, True, fixture.match())
+    played = runner._play("", True, True, fixture.match())
     assert (played.fields["reason"], played.view) == ("too-far", None)
     assert "cannot be drawn" in capsys.readouterr().err
 
@@ -210,9 +211,9 @@ def test_an_extended_tournament_plays_only_what_is_new(warm, tmp_path, no_report
 
 RUN = """
 import signal, sys, sqgame
-from sqgame.tournaments import runs
+from sqgame.tournaments import tournament
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
-runs._report = lambda folder: None
+tournament._report = lambda folder: None
 sqgame.tournament(sys.argv[1], out=sys.argv[2], jobs=1)
 """
 
@@ -261,7 +262,7 @@ def test_a_first_run_never_replaces_the_users_own_file(name, tmp_path):
 
 def test_a_blank_scheduler_is_refused_before_any_connection():
     with pytest.raises(sqgame.BadInput, match="must be an address"):
-        runs.chosen_pool(None, " ")
+        runner.chosen_pool(None, " ")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,16 @@ import numpy as np
 
 from ...errors import BadInput
 from ...keys import MIN_TAU, FrontierKeys, spelt_out
+from ...loading.agents import AdversaryLike, LearnerLike
 from ...loading.scenario import build, describe, size_refusal
-from ...loading.settings import Settings, settings_from
+from ...loading.settings import ScenarioLike, Settings, settings_from
+from ...matches.progress import progress_bar
 from ...reporting.files import write_atomically
-from ..arena import Arena
 from ..cases import Case
 from ..entries import as_list
-from ..plans import Entrant, entrants_from, seeds_from
-from ..progress import progress_bar
+from ..plans import Entrant, Entrants, entrants_from, seeds_from
 from ..rows import Row
-from ..runs import chosen_pool
+from ..runner import Runner, chosen_pool
 from ..schedule import Fixture
 from ..store import open_store
 from .results import Frontier
@@ -48,27 +48,44 @@ _FLOOR_POINTS = 9
 
 @spelt_out
 def frontier(
-    scenario: Any,
+    scenario: ScenarioLike,
     *,
-    learners: Any = None,
-    adversaries: Any = None,
-    eps: Any = None,
+    learners: Entrants[LearnerLike] | None = None,
+    adversaries: Entrants[AdversaryLike] | None = None,
+    eps: float | Iterable[float] | None = None,
     seeds: int | Sequence[int] = 3,
     dimensions: Sequence[int] | None = None,
     out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool | None = None,
-    learner: Any = None,
-    adversary: Any = None,
+    learner: Entrants[LearnerLike] | None = None,
+    adversary: Entrants[AdversaryLike] | None = None,
     **keys: Unpack[FrontierKeys],
 ) -> Frontier:
     """For each learner and ε, find the largest τ that wins every seed against every adversary.
 
-    `learners`, `adversaries` and `eps` each take one value or a list, and `learner` and
-    `adversary` are other names for the first two. `keys` are scenario keys. With `out`, the plots
-    go in that folder, and so does each match, so that a second call resumes. Queries are also
-    counted in the ambient `dimensions`: by default in a few, if there is a plot to draw.
+    Args:
+        scenario: As for `play`.
+        learners: One or a list, as for `tournament`. Default: `propagation` and `rescaled`.
+        adversaries: Likewise. Default: the strict built-ins.
+        eps: One ε or a list. Default: four or five that suit the shape.
+        seeds: A count of seeds or a list of them, which must all be won.
+        dimensions: Ambient dimensions in which queries are also counted. Default: a few, if
+            there is a plot to draw.
+        out: A folder for the plots and for each match, so that a second call resumes.
+        jobs: As for `tournament`.
+        scheduler: As for `tournament`.
+        progress: As for `tournament`.
+        learner: Another name for `learners`.
+        adversary: Another name for `adversaries`.
+        **keys: Scenario keys as for `play`, but for `tau` and `eps`.
+
+    Returns:
+        The largest τ at each ε, and the exponent of τ in ε.
+
+    Raises:
+        BadInput: If a match cannot be played or the folder cannot be used.
     """
     if keys.get("tau") is not None:
         raise BadInput("A frontier searches for tau, so it cannot be given. Leave it out.")
@@ -85,22 +102,23 @@ def frontier(
     steps = len(players) * (len(cases) + len(raised))
     with (
         open_store(folder) as store,
-        pool as workers,
-        progress_bar("frontier", steps, show=progress) as advance,
+        Runner(store, pool) as runner,
+        progress_bar("frontier", steps, show=progress) as update,
     ):
-        arena = Arena(workers, store)
         points, by_dimension = [], []
         for player in players:
-            for point in _points(arena, player, field, Search(list(trials)), cases):
+            for point in _points(runner, player, field, Search(list(trials)), cases):
                 points.append(point)
-                advance(1)
+                update(advance=1)
             opponent = field[trials[0].adversary]
-            for row in arena.rows(Fixture(one, player, opponent, trials[0].seed) for one in raised):
+            for row in runner.rows(
+                Fixture(one, player, opponent, trials[0].seed) for one in raised
+            ):
                 if row["outcome"] == "win":
                     by_dimension.append(
                         _columns(row, "eps", "tau", "queries") | {"n": row["ambient"]}
                     )
-                advance(1)
+                update(advance=1)
 
     found = _summary(cases[0], len(chosen_seeds), list(field), points, by_dimension)
     if folder is not None:
@@ -157,13 +175,13 @@ def _raised(cases: list[Case], dimensions: Sequence[int] | None, wanted: bool) -
 
 
 def _points(
-    arena: Arena, learner: Entrant, field: dict[str, Entrant], search: Search, cases: list[Case]
+    runner: Runner, learner: Entrant, field: dict[str, Entrant], search: Search, cases: list[Case]
 ) -> Iterator[Row]:
     """One learner's point for each case."""
 
     def rows(case: Case, level: int, trials: Sequence[Trial]) -> Iterator[Row]:
         tried = Case.of(case.label, _changed(case.settings, tau=tau_at(level)))
-        return arena.rows(Fixture(tried, learner, field[name], seed) for name, seed in trials)
+        return runner.rows(Fixture(tried, learner, field[name], seed) for name, seed in trials)
 
     def first_loss(case: Case, level: int, trials: Sequence[Trial]) -> Trial | None:
         for trial, row in zip(trials, rows(case, level, trials), strict=True):

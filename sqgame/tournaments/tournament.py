@@ -1,0 +1,156 @@
+"""The `tournament` command: play what the store lacks, then report."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from ..keys import ScenarioKeys, spelt_out
+from ..loading.agents import AdversaryLike, LearnerLike
+from ..loading.settings import ScenarioLike
+from ..matches.progress import progress_bar
+from ..reporting.files import check_room_for_report
+from ..reporting.tables import standings
+from .plans import Entrants, Plan, plan_from
+from .rows import Row
+from .runner import Runner, chosen_pool
+from .schedule import Fixture, fixtures_of
+from .showcase import Showcase
+from .store import FILE_NAME, open_store
+
+# Beyond this many finished matches, drawing the report would make Ctrl-C slow.
+_QUICK_REPORT_ROWS = 20_000
+
+
+class Rows(list[Row]):
+    """A tournament's rows, ready for `pandas.DataFrame`. They display as the standings."""
+
+    def __init__(self, rows: Iterable[Row] = (), folder: Path | None = None) -> None:
+        super().__init__(rows)
+        self.folder = folder
+
+    def __repr__(self) -> str:
+        return standings(self)
+
+
+@spelt_out
+def tournament(
+    source: str | os.PathLike[str] | None = None,
+    *,
+    learners: Entrants[LearnerLike] | None = None,
+    adversaries: Entrants[AdversaryLike] | None = None,
+    scenarios: ScenarioLike | Sequence[ScenarioLike] | None = None,
+    shape: ScenarioLike | None = None,
+    seeds: int | Sequence[int] | None = None,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
+    cases: Sequence[Mapping[str, Any]] | None = None,
+    name: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+    **keys: Unpack[ScenarioKeys],
+) -> Rows:
+    """Play every learner against every adversary on every scenario, and return a row a match.
+
+    The keywords down to `name`, and the scenario keys, are a file's keys and override it. A list
+    that neither gives is that of the default tournament.
+
+    Args:
+        source: A built-in tournament or a TOML file.
+        learners: Each as for `play`, or a dict with an `agent` and a `label`.
+        adversaries: Likewise.
+        scenarios: Each as for `play`. A dict may also have a `label`.
+        shape: One shape, in place of `scenarios`.
+        seeds: A count of seeds, which start at 0, or a list of them.
+        sweep: Scenario keys, each with a list of values. Every combination is played.
+        cases: Tables of scenario keys that vary together.
+        name: The report's title.
+        out: A folder that keeps matches as they finish, so that a second call plays only what is
+            new. The report is written there.
+        jobs: Matches at a time on this machine. Default: one for each core.
+        scheduler: The address of a Dask scheduler to play on instead.
+        progress: Whether to show a bar. Default: on a terminal or in a notebook.
+        **keys: Scenario keys for all scenarios, as for `play`.
+
+    Returns:
+        A list of dicts, ready for `pandas.DataFrame`, that prints as the standings.
+
+    Raises:
+        BadInput: Before any match, if one cannot be played or the folder cannot be used.
+    """
+    pool = chosen_pool(jobs, scheduler)
+    table: dict[str, Any] = {
+        "learners": learners,
+        "adversaries": adversaries,
+        "scenarios": scenarios,
+    }
+    table |= {"shape": shape, "seeds": seeds, "sweep": sweep, "cases": cases, "name": name}
+    plan = plan_from(source, {**table, **keys})
+    folder = None if out is None else Path(out).expanduser()
+    if folder is not None and not os.path.exists(folder / FILE_NAME):
+        check_room_for_report(folder)
+    with open_store(folder) as store:
+        runner, fixtures = Runner(store, pool), fixtures_of(plan)
+        store.plan(plan.name, plan.swept, ((one.key(), one.labels()) for one in fixtures))
+        try:
+            with runner:
+                _play(plan, fixtures, runner, folder is not None, progress)
+        except KeyboardInterrupt:
+            if folder is not None:
+                planned = {fixture.key() for fixture in fixtures}
+                _after_interrupt(folder, len(planned & runner.finished.keys()), len(planned))
+            raise
+        if folder is not None:
+            _report(folder)
+        return Rows(store.run().rows, folder)
+
+
+def _play(
+    plan: Plan, fixtures: list[Fixture], runner: Runner, pictures: bool, progress: bool | None
+) -> None:
+    """Matches are known by position. Of those with one key, the first is played."""
+    showcase = Showcase()
+    positions: dict[str, int] = {}
+    for position, fixture in enumerate(fixtures):
+        positions.setdefault(key := fixture.key(), position)
+        showcase.scheduled(position, fixture.pairing())
+        if key in runner.finished:
+            showcase.played(position, fixture.pairing(), runner.finished[key])
+    # Seed by seed, so that an interrupted run is balanced and the time left is a fair guess.
+    unplayed = (position for key, position in positions.items() if key not in runner.finished)
+    waiting = deque(sorted(unplayed, key=lambda position: position % len(plan.seeds)))
+    if not waiting:
+        return
+    with progress_bar(plan.name, len(positions), len(positions) - len(waiting), progress) as update:
+        while waiting or runner.running:
+            # A spare job for each worker keeps it busy while the store is written.
+            while waiting and len(runner.running) < 2 * runner.pool.width():
+                position = waiting.popleft()
+                pairing = fixtures[position].pairing()
+                view, if_lost = (
+                    showcase.opens(position, pairing),
+                    showcase.wants_loss(position, pairing),
+                )
+                runner.begin(fixtures[position], pictures and view, pictures and if_lost)
+            for key in runner.collect():
+                position = positions[key]
+                showcase.played(position, fixtures[position].pairing(), runner.finished[key])
+                update(advance=1)
+
+
+def _after_interrupt(folder: Path, finished: int, size: int) -> None:
+    print(
+        f"Stopped with {finished:,} of {size:,} matches kept in {folder}. Run it again to go on.",
+        file=sys.stderr,
+    )
+    if 0 < finished <= _QUICK_REPORT_ROWS:
+        _report(folder)
+
+
+def _report(folder: Path) -> None:
+    from .publishing import report
+
+    report(folder)
