@@ -7,14 +7,14 @@ import numpy as np
 from ...geometry import Floats, Ints
 from ...geometry.complexes import by_dimension
 from ...worlds.world import World
-from .bracket import Tally
+from .bracket import Bracket
 from .covering import find_holes
-from .to_estimate import Inward
-from .to_manifold import Outward
+from .to_estimate import ToEstimate
+from .to_manifold import ToManifold
 
 # From this many diameters away, the world is as good as a point.
 _REMOTE = 100
-# The work limit in the tally's seconds: for any estimate, and more for each vertex and simplex.
+# The work limit in the bracket's seconds: for any estimate, and more for each vertex and simplex.
 _WORK, _WORK_AN_ITEM = 15.0, 2e-4
 
 
@@ -43,17 +43,21 @@ def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float
     given = by_dimension(np.empty((0, 1), int) if simplices is None else simplices)
     solid = _padded(given[1:]) if len(given) > 1 else given[0][:0]
     rounding = 2 * np.finfo(float).eps * (float(np.linalg.norm(anchor)) + world.diameter)
-    tally = Tally(eps, rounding, _WORK + _WORK_AN_ITEM * (len(vertices) + len(solid)), vertices[0])
+    bracket = Bracket(
+        eps, rounding, _WORK + _WORK_AN_ITEM * (len(vertices) + len(solid)), vertices[0]
+    )
 
-    outward = Outward(world, vertices, solid, tally)
-    holes = find_holes(outward, given[world.d]) if len(given) > world.d else None
-    tally.margin += 0.0 if holes is None else 2 * holes.slip
+    to_manifold = ToManifold(world, vertices, solid, bracket)
+    holes = find_holes(to_manifold, given[world.d]) if len(given) > world.d else None
+    bracket.margin += 0.0 if holes is None else 2 * holes.slip
     high = 0.0
     if holes is None or len(holes.lids):
-        high = Inward(world, vertices, _with_strays(solid, len(vertices)), holes, tally).refine()
-    high = max(high, outward.refine()) + tally.margin
-    low = outward.proved_low()
-    return Score(float(low), float(high), tally.worst_point, bool(high <= eps or low > eps))
+        high = ToEstimate(
+            world, vertices, _with_strays(solid, len(vertices)), holes, bracket
+        ).refine()
+    high = max(high, to_manifold.refine()) + bracket.margin
+    low = to_manifold.proved_low()
+    return Score(float(low), float(high), bracket.worst_point, bool(high <= eps or low > eps))
 
 
 def _remote_score(world: World, vertices: Floats, anchor: Floats, eps: float) -> Score | None:

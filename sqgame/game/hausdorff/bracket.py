@@ -10,7 +10,7 @@ _RATIO = 1.0499
 _SECONDS_A_BATCH = 5e-4
 
 
-class Tally:
+class Bracket:
     """The largest distance proved so far, and so the bound below which a piece needs no more work.
 
     `rounding` is the error of a computed distance. Work is counted in seconds of a typical core,

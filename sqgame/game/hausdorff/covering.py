@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from ...geometry import Bools, Floats, Ints
 from ...geometry.complexes import boundary, by_dimension, distinct_rows, has_odd_cycle
 from ...worlds.world import World
-from .to_manifold import Outward
+from .to_manifold import ToManifold
 
 # A complex must lie within this share of the reach, well inside the discs that are tested.
 _NEAR = 0.5
@@ -34,18 +34,22 @@ class Holes(NamedTuple):
     slip: float  # how far vertices were moved to join seams
 
 
-def find_holes(outward: Outward, simplices: Ints) -> Holes | None:
+def find_holes(to_manifold: ToManifold, simplices: Ints) -> Holes | None:
     """The holes among (S, d + 1) distinct sorted simplices, or None if they cannot be confined."""
-    world, vertices = outward.world, outward.vertices
+    world, vertices = to_manifold.world, to_manifold.vertices
     near = _NEAR * world.reach
-    if not len(simplices) or outward.tally.low > near or outward.refine(at_least=near) > near:
+    if (
+        not len(simplices)
+        or to_manifold.bracket.low > near
+        or to_manifold.refine(at_least=near) > near
+    ):
         return None
     if _covers(world, vertices, simplices):
         return Holes(simplices[:0], 0.0, 0.0)
-    simplices, slip = _welded(vertices, simplices, _WELD * outward.tally.low)
+    simplices, slip = _welded(vertices, simplices, _WELD * to_manifold.bracket.low)
     both, places = distinct_rows(np.concatenate([simplices, _cones(simplices)]))
     lids = np.delete(both, places[: len(simplices)], axis=0)
-    height = float(outward.bounds_of(lids).max(initial=0.0))
+    height = float(to_manifold.bounds_of(lids).max(initial=0.0))
     if len(lids) < len(simplices) and height <= near and _covers(world, vertices, both):
         return Holes(lids, height, slip)
     return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Floats, Ints
+from ...worlds.cells import Cells, whole_patches
 from ...worlds.world import World
 
 # Coordinates in one batch of cells, which bounds memory.
@@ -26,71 +27,66 @@ class Enclosures(NamedTuple):
         return np.sqrt(np.abs(np.einsum("man,mbn->mab", self.spans, self.spans)).sum(axis=(1, 2)))
 
 
-class Cells(NamedTuple):
-    """m boxes, each in the unit cube of one patch."""
+class Batch(NamedTuple):
+    """m cells under search, with what their parts inherit."""
 
-    patch: Ints  # (m,)
-    centre: Floats  # (m, d)
-    half: Floats  # (m, d): half-widths
+    cells: Cells
     second: Floats  # (m, d, d): bounds on second derivatives
-    hint: Ints  # (m,): a number that children inherit, for the search's own use
+    hint: Ints  # (m,): a number for the search's own use
 
-    def take(self, rows: Ints) -> "Cells":
-        return Cells._make(part.take(rows, axis=0) for part in self)
+    def take(self, rows: Ints) -> "Batch":
+        return Batch(self.cells.take(rows), self.second[rows], self.hint[rows])
 
     def enclose(self, world: World, negligible: float) -> Enclosures:
         """Taylor's enclosures. A cell keeps its parent's bounds where they add little."""
+        patch, low, size, _ = self.cells
         stale = np.flatnonzero(self._bends().sum(axis=1) > negligible)
         if len(stale):
-            patch, centre, half, *_ = self.take(stale)
-            self.second[stale] = world.derivative_bounds(patch, centre - half, centre + half).second
-        points, jacobians, _ = world.at(self.patch, self.centre)
-        spans, bends = np.ascontiguousarray(jacobians * self.half[:, :, None]), self._bends()
+            box = low[stale], low[stale] + size[stale]
+            self.second[stale] = world.derivative_bounds(patch[stale], *box).second
+        points, jacobians, _ = world.at(patch, low + size / 2)
+        spans, bends = np.ascontiguousarray(jacobians * (size / 2)[:, :, None]), self._bends()
         extents = np.sqrt(np.einsum("man,man->ma", spans, spans)) + bends
         if np.isnan(extents.sum() + points.sum()):
             raise FloatingPointError("The world's map or its derivative bounds gave NaN.")
         return Enclosures(np.ascontiguousarray(points), spans, bends.sum(axis=1), extents)
 
-    def split(self, extents: Floats) -> "Cells":
+    def split(self, extents: Floats) -> "Batch":
         """The cells halved along their longest axes."""
-        cuts = ~(extents < _NEARLY_LONGEST * extents.max(axis=1, keepdims=True))
-        parents, centre = np.arange(len(cuts)), self.centre
-        half = np.where(cuts, self.half / 2, self.half)
-        for axis in range(cuts.shape[1]):
-            copies = 1 + cuts[parents, axis]
-            parents, centre = parents.repeat(copies), centre.repeat(copies, axis=0)
-            twins = np.flatnonzero(cuts[parents, axis])
-            centre[twins, axis] += half[parents[twins], axis] * np.tile([-1, 1], len(twins) // 2)
-        return self._replace(half=half).take(parents)._replace(centre=centre)
+        counts = 2 - (extents < _NEARLY_LONGEST * extents.max(axis=1, keepdims=True))
+        parts = counts.prod(axis=1)
+        second, hint = self.second.repeat(parts, axis=0), self.hint.repeat(parts)
+        return Batch(self.cells.divided(counts), second, hint)
 
     def _bends(self) -> Floats:
-        return self.half * np.einsum("mab,mb->ma", self.second, self.half) / 2
+        half = self.cells.size / 2
+        return half * np.einsum("mab,mb->ma", self.second, half) / 2
 
 
 class CellStack:
     """The cells still to be searched, depth first and in batches, starting from whole patches."""
 
     def __init__(self, world: World) -> None:
-        patch, half = np.arange(world.patches), np.full((world.patches, world.d), 0.5)
-        second = np.array(world.derivative_bounds(patch, 0 * half, 2 * half).second, float)
-        self._batches = [Cells(patch, half, half, second, np.zeros_like(patch))]
+        cells = whole_patches(world)
+        second = np.array(world.derivative_bounds(cells.patch, cells.low, cells.size).second, float)
+        self._batches = [Batch(cells, second, np.zeros_like(cells.patch))]
         self._size = max(_BATCH // world.n, 2048)
 
     def __bool__(self) -> bool:
         return bool(self._batches)
 
-    def pop(self) -> Cells:
-        cells = self._batches.pop()
-        while len(cells.patch) > self._size:
-            later, sooner = np.array_split(np.arange(len(cells.patch)), 2)
-            self._batches.append(cells.take(later))
-            cells = cells.take(sooner)
-        return cells
+    def pop(self) -> Batch:
+        batch = self._batches.pop()
+        while len(batch.hint) > self._size:
+            later, sooner = np.array_split(np.arange(len(batch.hint)), 2)
+            self._batches.append(batch.take(later))
+            batch = batch.take(sooner)
+        return batch
 
-    def push_halves(self, cells: Cells, enclosures: Enclosures, rows: Ints) -> None:
+    def push_halves(self, batch: Batch, enclosures: Enclosures, rows: Ints) -> None:
         """Split the cells in `rows`, and search their parts next."""
         if len(rows):
-            self._batches.append(cells.take(rows).split(enclosures.extents[rows]))
+            self._batches.append(batch.take(rows).split(enclosures.extents[rows]))
 
 
 def clearance(world: World, point: Floats, guess: float, slack: float) -> float:
@@ -100,13 +96,13 @@ def clearance(world: World, point: Floats, guess: float, slack: float) -> float:
     """
     stack = CellStack(world)
     while stack:
-        cells = stack.pop()
-        enclosures = cells.enclose(world, slack / 2)
+        batch = stack.pop()
+        enclosures = batch.enclose(world, slack / 2)
         rays = enclosures.points - point
         lengths = np.linalg.norm(rays, axis=1)
         guess = min(guess, float(lengths.min()) - slack)
         # A set is at least as far as its shadow on the ray to its centre.
         depths = np.abs(np.einsum("man,mn->ma", enclosures.spans, rays)).sum(axis=1) / lengths
         unproved = lengths - depths - enclosures.remainders < guess
-        stack.push_halves(cells, enclosures, np.flatnonzero(unproved))
+        stack.push_halves(batch, enclosures, np.flatnonzero(unproved))
     return guess

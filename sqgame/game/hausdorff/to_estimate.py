@@ -6,7 +6,7 @@ from ...geometry import Floats, Ints
 from ...geometry.linear import principal_axes
 from ...geometry.simplex_tree import SimplexTree
 from ...worlds.world import World
-from .bracket import Tally
+from .bracket import Bracket
 from .covering import Holes
 from .enclosures import CellStack, Enclosures
 
@@ -18,45 +18,45 @@ _NEGLIGIBLE = 0.1
 _SECONDS_A_CELL, _SECONDS_A_TEST = 1e-6, 1e-7
 
 
-class Inward:
+class ToEstimate:
     """The largest distance from the world to (S, k + 1) simplices, under `holes` if given."""
 
     def __init__(
-        self, world: World, vertices: Floats, simplices: Ints, holes: Holes | None, tally: Tally
+        self, world: World, vertices: Floats, simplices: Ints, holes: Holes | None, bracket: Bracket
     ) -> None:
-        self.world, self.tally = world, tally
+        self.world, self.bracket = world, bracket
         axes = _main_axes(world)
         self.tree = SimplexTree(vertices, simplices, axes)
         self.lids = None if holes is None else SimplexTree(vertices, holes.lids, axes)
         self.lid_height = 0.0 if holes is None else holes.height
 
     def refine(self) -> float:
-        """An upper bound, refined until it is enough for the tally."""
+        """An upper bound, refined until it is enough for the bracket."""
         stack, high = CellStack(self.world), 0.0
         while stack:
-            cells = stack.pop()
-            enclosures = cells.enclose(self.world, _NEGLIGIBLE * self.tally.enough)
-            bounds = self._bounds(enclosures, cells.hint)
-            settled = bounds <= self.tally.enough
+            batch = stack.pop()
+            enclosures = batch.enclose(self.world, _NEGLIGIBLE * self.bracket.enough)
+            bounds = self._bounds(enclosures, batch.hint)
+            settled = bounds <= self.bracket.enough
             high = max(high, bounds.max(where=settled, initial=0.0))
-            stack.push_halves(cells, enclosures, np.flatnonzero(~settled))
+            stack.push_halves(batch, enclosures, np.flatnonzero(~settled))
         return float(high)
 
     def _bounds(self, enclosures: Enclosures, hints: Ints) -> Floats:
         """(m,) upper bounds, zero for cells clear of the holes. Sets `hints` to near simplices."""
         points, spans, remainders, _ = enclosures
-        radii, tally = enclosures.radii(), self.tally
-        found = self.tree.search(points, spans, radii, hints, tally.enough - remainders)
+        radii, bracket = enclosures.radii(), self.bracket
+        found = self.tree.search(points, spans, radii, hints, bracket.enough - remainders)
         hints[:] = found.simplex
-        tally.witness(points, found.low)
+        bracket.witness(points, found.low)
         bounds, tests = found.high + remainders, found.tests
         if self.lids is not None:
-            rows = np.flatnonzero(bounds > tally.enough)
-            margins = radii[rows] + remainders[rows] + self.lid_height + tally.rounding
+            rows = np.flatnonzero(bounds > bracket.enough)
+            margins = radii[rows] + remainders[rows] + self.lid_height + bracket.rounding
             lids = self.lids.distances(points[rows], margins)
             bounds[rows[lids.low > margins]] = 0.0
             tests += lids.tests
-        tally.spend(_SECONDS_A_CELL * len(points) + _SECONDS_A_TEST * tests)
+        bracket.spend(_SECONDS_A_CELL * len(points) + _SECONDS_A_TEST * tests)
         return bounds
 
 

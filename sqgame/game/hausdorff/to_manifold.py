@@ -7,7 +7,7 @@ import numpy as np
 from ...compiling import compiled
 from ...geometry import Floats, Ints
 from ...worlds.world import World
-from .bracket import Tally
+from .bracket import Bracket
 from .enclosures import clearance
 
 # Coordinates in one batch of points, which bounds memory.
@@ -31,11 +31,16 @@ class _Pieces(NamedTuple):
     bounds: Floats  # (m,)
 
 
-class Outward:
+class ToManifold:
     """The largest distance to the world from (V, n) vertices and (S, k + 1) simplices."""
 
-    def __init__(self, world: World, vertices: Floats, simplices: Ints, tally: Tally) -> None:
-        self.world, self.vertices, self.simplices, self.tally = world, vertices, simplices, tally
+    def __init__(self, world: World, vertices: Floats, simplices: Ints, bracket: Bracket) -> None:
+        self.world, self.vertices, self.simplices, self.bracket = (
+            world,
+            vertices,
+            simplices,
+            bracket,
+        )
         self.sure_reach = _SURE * float(world.reach)
         self.batch = max(_BATCH // world.n, 2048)
         self.feet, self.vertex_bound = np.empty_like(vertices), 0.0
@@ -53,11 +58,11 @@ class Outward:
         return _bounds(self.vertices, self.feet, simplices, self.sure_reach)
 
     def refine(self, at_least: float = 0.0) -> float:
-        """An upper bound, refined until it is enough for the tally or below `at_least`."""
+        """An upper bound, refined until it is enough for the bracket or below `at_least`."""
         high = self.vertex_bound
         for first in range(0, len(self.order), self.batch):
             rows = self.order[first : first + self.batch]
-            settled = self.bounds[rows] <= max(self.tally.enough, at_least)
+            settled = self.bounds[rows] <= max(self.bracket.enough, at_least)
             high = max(high, self.bounds[rows].max(where=settled, initial=0.0))
             corners = self.simplices[rows[~settled]]
             stack = [
@@ -65,7 +70,7 @@ class Outward:
             ]
             while stack:
                 pieces = stack.pop()
-                settled = pieces.bounds <= max(self.tally.enough, at_least)
+                settled = pieces.bounds <= max(self.bracket.enough, at_least)
                 high = max(high, pieces.bounds.max(where=settled, initial=0.0))
                 left = np.flatnonzero(~settled)
                 if len(left) > self.batch:
@@ -76,8 +81,8 @@ class Outward:
         return float(high)
 
     def proved_low(self) -> float:
-        """The tally's low, checked against all of M where it rests on a point beyond the reach."""
-        low, point, reach = self.tally.low, self.tally.worst_point, self.world.reach
+        """The bracket's low, checked against all of M where it rests on a point beyond the reach."""
+        low, point, reach = self.bracket.low, self.bracket.worst_point, self.world.reach
         if low <= reach or self.world.distance(point[None])[0] < reach / 2:
             return low
         # Had the point been within the reach, its foot would have been exact.
@@ -88,8 +93,8 @@ class Outward:
         feet, reach = self.world.project(points), self.world.reach
         distances = np.linalg.norm(points - feet, axis=1)
         cuts = np.maximum(_REACH_CUT * reach, _DISTANCE_CUT * distances)
-        self.tally.witness(points, np.clip(reach, distances - cuts, distances))
-        self.tally.spend(_SECONDS_A_POINT * len(points))
+        self.bracket.witness(points, np.clip(reach, distances - cuts, distances))
+        self.bracket.spend(_SECONDS_A_POINT * len(points))
         return feet, float(distances.max())
 
     def _bisect(self, corners: Floats, feet: Floats) -> _Pieces:

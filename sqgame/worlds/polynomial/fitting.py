@@ -37,7 +37,7 @@ class Chart:
     high: ArrayLike
 
 
-class Cells(NamedTuple):
+class FittedChart(NamedTuple):
     """A chart's cells, as `Piecewise` takes them."""
 
     points: Floats  # (cells, k, ..., k, n)
@@ -45,7 +45,7 @@ class Cells(NamedTuple):
     trust: Floats  # (cells,)
 
 
-def fit_chart(chart: Chart, density: Map | None, charts: int) -> Cells:
+def fit_chart(chart: Chart, density: Map | None, charts: int) -> FittedChart:
     """Cut the box of one of so many `charts` until every cell is fitted. Raises BadInput."""
     low, high = _corners(chart)
     d = len(low)
@@ -64,7 +64,7 @@ def fit_chart(chart: Chart, density: Map | None, charts: int) -> Cells:
             raise _rough(where, in_density=channel == values.shape[-1] - 1)
     widths = np.min(np.meshgrid(*map(np.diff, knots), indexing="ij"), axis=0).ravel()
     cells = values.reshape(-1, *values.shape[d:])
-    return Cells(cells[..., :-1], cells[..., -1], np.where(widths < NARROW, 0.25, 1))
+    return FittedChart(cells[..., :-1], cells[..., -1], np.where(widths < NARROW, 0.25, 1))
 
 
 def _corners(chart: Chart) -> tuple[Floats, Floats]:
