@@ -52,7 +52,7 @@ def job_for(
 
 
 def call_elsewhere(function: Callable[..., T], *args: object, timeout: float | None = None) -> T:
-    """As `Worker.call`, in a worker that is kept warm for this purpose and runs nothing else.
+    """Return `function(*args)` from a worker that is kept warm for this purpose and runs nothing else.
 
     A job's fork would have to start one afresh each time, so it borrows its owner's.
     """
@@ -86,24 +86,12 @@ class Worker:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def call(
-        self,
-        function: Callable[..., T],
-        *args: object,
-        timeout: float | None = None,
-        memory_gb: float | None = None,
-        on_event: Listener | None = None,
-    ) -> T:
-        """Return `function(*args)`, passing whatever it gives to `serving.emit` to `on_event`.
+    def run(self, job: Job, on_event: Listener | None = None) -> Any:
+        """Return the job's value, passing whatever it gives to `serving.emit` to `on_event`.
 
         BadInput is raised here as it was there. Any other exception, an exit, a signal or a
         broken limit raises WorkerLost.
         """
-        job = job_for(partial(function, *args), timeout=timeout, memory_gb=memory_gb)
-        return self.run(job, on_event)
-
-    def run(self, job: Job, on_event: Listener | None = None) -> Any:
-        """As `call`, for a job that is already packed."""
         if self._process is None or not self._process.alive():
             self._end_process()
             self._process = _Process(self._hash_seed)

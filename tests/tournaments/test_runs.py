@@ -291,7 +291,8 @@ def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(tmp_path,
     (tmp_path / "mine_by_import.py").unlink()
     (tmp_path / "its_sibling.py").write_text("raise RuntimeError('edited since')")
     with Worker() as worker:
-        assert worker.call(lambda agent: agent.fresh().source, entrant.agent) == "as planned"
+        job = job_for(partial(lambda agent: agent.fresh().source, entrant.agent))
+        assert worker.run(job) == "as planned"
 
 
 def test_a_sibling_imported_inside_a_method_is_frozen_and_hashed(warm, tmp_path, monkeypatch):

@@ -13,13 +13,17 @@ import pytest
 from sqgame.errors import BadInput
 from sqgame.game.turns import Turn
 from sqgame.workers import serving
-from sqgame.workers.worker import Worker, WorkerLost, call_elsewhere
+from sqgame.workers.worker import Worker, WorkerLost, call_elsewhere, job_for
 
 
 @pytest.fixture(scope="module")
 def worker():
     with Worker() as shared:
         yield shared
+
+
+def call(worker, function, *args, on_event=None, **limits):
+    return worker.run(job_for(functools.partial(function, *args), **limits), on_event)
 
 
 def gone(pids, patience=20):
@@ -62,12 +66,12 @@ def test_a_call_returns_its_value_whatever_it_prints(worker):
         os.write(1, b"\x80\x00bytes")
         return x + 1
 
-    assert worker.call(noisy, 41) == 42
+    assert call(worker, noisy, 41) == 42
 
 
 def test_events_arrive_in_order(worker):
     events = []
-    worker.call(lambda: [serving.emit(i) for i in range(50)], on_event=events.append)
+    call(worker, lambda: [serving.emit(i) for i in range(50)], on_event=events.append)
     assert events == list(range(50))
 
 
@@ -76,7 +80,7 @@ def test_no_call_sees_what_another_left(worker):
         sys.calls = getattr(sys, "calls", 0) + 1
         return sys.calls
 
-    assert [worker.call(count), worker.call(count)] == [1, 1]
+    assert [call(worker, count), call(worker, count)] == [1, 1]
 
 
 def test_bad_input_crosses_and_other_exceptions_come_as_text(worker):
@@ -88,9 +92,9 @@ def test_bad_input_crosses_and_other_exceptions_come_as_text(worker):
         raise error(*args)
 
     with pytest.raises(BadInput, match=r"^no good$"):
-        worker.call(fail, BadInput, "no good")
+        call(worker, fail, BadInput, "no good")
     with pytest.raises(WorkerLost, match="Awkward: this and that"):
-        worker.call(fail, Awkward, "this", "that")
+        call(worker, fail, Awkward, "this", "that")
 
 
 @pytest.mark.parametrize(
@@ -105,9 +109,9 @@ def test_bad_input_crosses_and_other_exceptions_come_as_text(worker):
 )
 def test_a_loss_names_its_cause_and_turn_and_costs_one_call(worker, action, limits, cause, detail):
     with pytest.raises(WorkerLost, match=detail) as caught:
-        worker.call(as_turn, Turn.ADVERSARY, action, **limits)
+        call(worker, as_turn, Turn.ADVERSARY, action, **limits)
     assert (caught.value.cause, caught.value.turn) == (cause, Turn.ADVERSARY)
-    assert worker.call(abs, -1) == 1
+    assert call(worker, abs, -1) == 1
 
 
 def with_forks(count, action):
@@ -125,7 +129,7 @@ def test_pages_that_forks_share_count_once(worker):
         kept = np.ones(300_000_000, np.uint8)
         return with_forks(4, lambda: time.sleep(1.5)), len(kept)
 
-    assert worker.call(share, memory_gb=0.4) == ([0] * 4, 300_000_000)
+    assert call(worker, share, memory_gb=0.4) == ([0] * 4, 300_000_000)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which pages are shared")
@@ -142,7 +146,7 @@ def test_pages_that_forks_add_are_counted(worker, way):
 
     actions = {"own": lambda: with_forks(4, hold), "written": write}
     with pytest.raises(WorkerLost, match="memory limit"):
-        worker.call(actions.get(way, lambda: with_forks(4, lambda: hold(2))), memory_gb=0.25)
+        call(worker, actions.get(way, lambda: with_forks(4, lambda: hold(2))), memory_gb=0.25)
 
 
 def test_a_match_that_goes_round_for_ever_is_the_learners_fault(worker):
@@ -152,7 +156,7 @@ def test_a_match_that_goes_round_for_ever_is_the_learners_fault(worker):
                 as_turn(turn, lambda: time.sleep(0.003))
 
     with pytest.raises(WorkerLost) as caught:
-        worker.call(rounds, timeout=1.5)
+        call(worker, rounds, timeout=1.5)
     assert caught.value.turn is Turn.LEARNER
 
 
@@ -162,20 +166,20 @@ def test_uncharged_time_does_not_count(worker):
             time.sleep(0.8)
         return "done"
 
-    assert worker.call(compile_slowly, timeout=0.4) == "done"
+    assert call(worker, compile_slowly, timeout=0.4) == "done"
 
 
 def test_a_worker_can_use_a_worker(worker):
     def nested():
         with Worker() as inner:
-            return inner.call(lambda: os.environ["OPENBLAS_NUM_THREADS"])
+            return call(inner, lambda: os.environ["OPENBLAS_NUM_THREADS"])
 
-    assert worker.call(nested) == "1"
+    assert call(worker, nested) == "1"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can adopt detached processes")
 def test_what_a_call_started_ends_with_it(worker):
-    assert gone([worker.call(detach_a_sleeper)])
+    assert gone([call(worker, detach_a_sleeper)])
 
 
 def test_modules_in_the_working_folder_load_but_shadow_nothing(tmp_path, monkeypatch):
@@ -185,20 +189,20 @@ def test_modules_in_the_working_folder_load_but_shadow_nothing(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     with Worker() as worker:
-        assert worker.call(lambda: __import__("colorsys") and __import__("beside").VALUE) == 5
+        assert call(worker, lambda: __import__("colorsys") and __import__("beside").VALUE) == 5
 
 
 OWNER = """
 import subprocess
 from sqgame.workers import serving
-from sqgame.workers.worker import Worker
+from sqgame.workers.worker import Worker, job_for
 
 def spin():
     subprocess.Popen(["sleep", "100"], start_new_session=True)
     serving.emit("spinning")
     sum(range(10**12))
 
-Worker().call(spin, on_event=lambda event: print(event, flush=True))
+Worker().run(job_for(spin), lambda event: print(event, flush=True))
 """
 
 
@@ -214,8 +218,8 @@ def test_everything_dies_with_an_owner_that_is_killed():
 def test_a_worker_hashes_alike_whatever_the_environment(worker, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "6640")  # As Dask's nanny sets it.
     with Worker() as under_dask:
-        assert under_dask.call(hash, "text") == worker.call(hash, "text")
-        assert under_dask.call(lambda: sys.flags.hash_randomization) == 0
+        assert call(under_dask, hash, "text") == call(worker, hash, "text")
+        assert call(under_dask, lambda: sys.flags.hash_randomization) == 0
 
 
 def test_a_cached_function_travels_with_its_caller(worker):
@@ -223,7 +227,7 @@ def test_a_cached_function_travels_with_its_caller(worker):
     def fibonacci(n):
         return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
 
-    assert worker.call(fibonacci, 80) == 23416728348467685
+    assert call(worker, fibonacci, 80) == 23416728348467685
 
 
 def test_calls_elsewhere_share_one_second_worker_and_are_off_the_clock(worker):
@@ -234,7 +238,7 @@ def test_calls_elsewhere_share_one_second_worker_and_are_off_the_clock(worker):
     def both_servers():
         return os.getppid(), call_elsewhere(slow_server)
 
-    first, second = (worker.call(both_servers, timeout=0.4) for _ in range(2))
+    first, second = (call(worker, both_servers, timeout=0.4) for _ in range(2))
     assert first == second and first[0] != first[1]
     with pytest.raises(WorkerLost, match="status 3"):
-        worker.call(call_elsewhere, os._exit, 3)
+        call(worker, call_elsewhere, os._exit, 3)

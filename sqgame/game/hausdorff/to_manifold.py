@@ -81,7 +81,7 @@ class ToManifold:
         return float(high)
 
     def proved_low(self) -> float:
-        """The bracket's low, checked against all of M where it rests on a point beyond the reach."""
+        """The bracket's low, checked against all of M if it rests on a point beyond the reach."""
         low, point, reach = self.bracket.low, self.bracket.worst_point, self.world.reach
         if low <= reach or self.world.distance(point[None])[0] < reach / 2:
             return low

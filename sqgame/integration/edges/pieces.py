@@ -18,7 +18,7 @@ from .knives import BoxKnife, Cuts, Knife, knife_for
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS
 from .surrogates import Surrogates, fit_surrogates
-from .tilings import atlas_of
+from .tilings import root_cells
 
 # Distances that the compiled code computes in the time that one point of a query takes.
 DISTANCES_PER_POINT = 6
@@ -98,11 +98,11 @@ _kept: WeakKeyDictionary[World, dict[object, Share]] = WeakKeyDictionary()
 
 def certainly_missing(world: World, regions: list[Region], tolerance: float) -> list[bool]:
     """Regions that miss M, found in one batch. Some near misses are left to `share_of`."""
-    atlas, missing = atlas_of(world), np.ones(len(regions), dtype=bool)
+    roots, missing = root_cells(world), np.ones(len(regions), dtype=bool)
     knives = [BoxKnife(region) for region in regions]
     boxes, margins = np.array([k.box for k in knives]), np.array([k.margin for k in knives])
-    order, slack = atlas.order(world, tolerance), _slack(world, tolerance)
-    for fit in atlas.blocks(world, np.arange(len(atlas.radii)), tolerance):
+    order, slack = roots.order(world, tolerance), _slack(world, tolerance)
+    for fit in roots.blocks(world, np.arange(len(roots.radii)), tolerance):
         polynomials = fit.coefficients, fit.cells.sides, order
         screen(*polynomials, fit.centres, fit.radii, boxes, margins, slack, missing)
     return missing.tolist()
@@ -115,7 +115,7 @@ def _slack(world: World, tolerance: float) -> float:
 
 
 def _everything(world: World) -> Share:
-    cells = atlas_of(world).cells
+    cells = root_cells(world).cells
     c, d = cells.low.shape
     limits = np.zeros((c, 6))
     limits[:, 6 - 2 * d :: 2], limits[:, 7 - 2 * d :: 2] = cells.low, cells.low + cells.size
@@ -128,7 +128,7 @@ def _everything(world: World) -> Share:
 
 def _cut(world: World, region: Region | Partition, tolerance: float, exact: bool) -> Share:
     cutter = _Cutter(world, region, tolerance, exact)
-    allowed = tolerance / atlas_of(world).edge_cells
+    allowed = tolerance / root_cells(world).edge_cells
     if isinstance(region, Ball) and world.d == 2:
         allowed *= SMOOTH_EDGE
     for _ in range(4):
@@ -140,24 +140,24 @@ def _cut(world: World, region: Region | Partition, tolerance: float, exact: bool
 
 
 class _Cutter:
-    """Cuts the atlas by one region, with a limit on the work of all its tries."""
+    """Cuts the root cells by one region, with a limit on the work of all its tries."""
 
     def __init__(
         self, world: World, region: Region | Partition, tolerance: float, exact: bool
     ) -> None:
-        self._world, self._atlas, self._tolerance = world, atlas_of(world), tolerance
-        self._order, self._slack = self._atlas.order(world, tolerance), _slack(world, tolerance)
+        self._world, self._roots, self._tolerance = world, root_cells(world), tolerance
+        self._order, self._slack = self._roots.order(world, tolerance), _slack(world, tolerance)
         self._knife: Knife = knife_for(region, self._slack)
         self._owners, self._exact = cell_count(region), exact
         self._effort = DISTANCES_PER_POINT * POINT_LIMIT / (1 + world.n / 32)
 
     def share(self, allowed: float) -> Share:
         """The share, in parts of cells that each err by no more than `allowed`."""
-        atlas, world = self._atlas, self._world
+        roots, world = self._roots, self._world
         masses, errors = np.zeros((2, self._owners))
         parts = []
-        touched = self._knife.touching(atlas.centres, atlas.radii)
-        for block in atlas.blocks(world, touched, self._tolerance):
+        touched = self._knife.touching(roots.centres, roots.radii)
+        for block in roots.blocks(world, touched, self._tolerance):
             waiting: list[tuple[Surrogates | Cells, int]] = [(block, 0)]
             while waiting:
                 fit, depth = waiting.pop()
@@ -175,7 +175,7 @@ class _Cutter:
                 parts.append(_as_pieces(table, fit.cells, cuts, self._order))
                 if len(crowded):
                     halves = fit.cells.take(crowded).halved()
-                    waiting += [(run, depth + 1) for run in halves.runs(atlas.block_size)]
+                    waiting += [(run, depth + 1) for run in halves.runs(roots.block_size)]
         if len(parts) == 1:
             return Share(parts[0], masses, errors)
         columns = zip(*parts, strict=True) if parts else [[np.empty(0)]] * len(Pieces._fields)

@@ -32,7 +32,7 @@ KEPT_BYTES = 400e6
 MAIN_DIRECTIONS = 12
 
 
-class Atlas:
+class RootCells:
     """Cells that tile a world and resolve its features, with their centres and radii."""
 
     def __init__(self, world: World) -> None:
@@ -87,10 +87,10 @@ class Atlas:
         return Surrogates(joined(list(parts)), *map(np.concatenate, arrays))
 
 
-_known: WeakKeyDictionary[World, Atlas] = WeakKeyDictionary()
+_known: WeakKeyDictionary[World, RootCells] = WeakKeyDictionary()
 
 
-def atlas_of(world: World) -> Atlas:
+def root_cells(world: World) -> RootCells:
     if world not in _known:
-        _known[world] = Atlas(world)
+        _known[world] = RootCells(world)
     return _known[world]

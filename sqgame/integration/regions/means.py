@@ -75,7 +75,7 @@ def _if_constant(world: World, integrand: Integrand, tolerance: float, seed: int
             largest = float(np.abs(value).max())
             if largest * reached <= tolerance:
                 return share.masses[0] * value
-        # The atlas keeps cells for each tolerance, so there must be few.
+        # Root cells are kept for each tolerance, so there must be few.
         reached = max(tolerance, 4.0 ** math.floor(math.log(tolerance / largest, 4)))
 
 

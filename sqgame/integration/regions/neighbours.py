@@ -11,7 +11,7 @@ from ...geometry.polynomials import grid
 from ...worlds.cells import Cells
 from ...worlds.world import World
 from ..edges.pieces import Pieces
-from ..edges.tilings import atlas_of
+from ..edges.tilings import root_cells
 
 # A curved cell may bulge past its corners.
 BULGE = 1.1
@@ -25,7 +25,7 @@ class Extents(NamedTuple):
 
 
 def extents_of(world: World, pieces: Pieces, cells: Cells) -> Extents:
-    directions = atlas_of(world).main_directions
+    directions = root_cells(world).main_directions
     nodes = np.vstack([np.full(world.d, 0.5), grid(np.arange(2.0), world.d)])
     centres, radii = [np.empty((0, directions.shape[1]))], [np.empty(0)]
     for points, _ in pieces.on_grid(world, cells, nodes):
