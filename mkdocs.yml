@@ -11,6 +11,25 @@ markdown_extensions:
   - pymdownx.superfences
   - toc:
       permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_signature_annotations: true
+            unwrap_annotated: true
+            docstring_section_style: list
+            filters: ["!^_"]
 validation:
   anchors: warn
 nav:
@@ -24,11 +43,14 @@ nav:
       - scenarios.md
       - shape-files.md
       - formulas.md
+      - worlds.md
   - Experiments:
       - tournaments.md
       - reports.md
   - Reference:
+      - glossary.md
       - api.md
+      - reference.md
       - formats.md
       - referee.md
       - scoring.md

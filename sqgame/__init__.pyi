@@ -37,4 +37,7 @@ from .tournaments.frontiers.search import frontier as frontier
 from .tournaments.publishing import report as report
 from .tournaments.tournament import tournament as tournament
 from .worlds.polynomial.formula import Formula as Formula
+from .worlds.world import DerivativeBounds as DerivativeBounds
+from .worlds.world import Feet as Feet
+from .worlds.world import PatchPoints as PatchPoints
 from .worlds.world import World as World

@@ -6,7 +6,7 @@ The command line reads this as it starts, so it imports no library.
 import inspect
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, get_args
+from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, get_args, get_type_hints
 
 MAX_AMBIENT = 1024
 """The most dimensions that a shape or a match may have."""
@@ -101,9 +101,8 @@ class FrontierKeys(ModelKeys, CostKeys):
 
 
 class Key(NamedTuple):
-    """`hint` is the type that Python takes, and `kind` the one that is typed and stored."""
+    """`kind` is the type in which the key is typed and stored."""
 
-    hint: Any
     kind: type
     rule: Rule
     meaning: str
@@ -114,7 +113,7 @@ def _described(group: type) -> dict[str, Key]:
     keys = {}
     for name, annotation in group.__annotations__.items():
         hint, rule = get_args(annotation)
-        keys[name] = Key(hint, get_args(hint)[0], rule, " ".join(meanings.get(name, "").split()))
+        keys[name] = Key(get_args(hint)[0], rule, " ".join(meanings.get(name, "").split()))
     return keys
 
 
@@ -126,8 +125,8 @@ def spelt_out(function: Function, annotation: Callable[[str], Any] | None = None
     signature = inspect.signature(function)
     *own, keys = signature.parameters.values()
     (group,) = get_args(keys.annotation)
-    for name in group.__annotations__:
-        hint = annotation(name) if annotation else KEYS[name].hint
+    for name, hint in get_type_hints(group).items():
+        hint = annotation(name) if annotation else hint
         own.append(inspect.Parameter(name, keys.KEYWORD_ONLY, default=None, annotation=hint))
     function.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
     return function

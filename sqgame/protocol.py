@@ -22,10 +22,20 @@ Within: TypeAlias = Region | Partition | None
 class Rules:
     """All that a learner knows. None of it depends on the seed.
 
-    M is a closed connected d-manifold in B(0, radius) ⊂ R^n whose reach is at least `reach`.
-    Its density lies in [f_min, f_max] and is `lipschitz`-Lipschitz. `start` is a point of M (the
-    origin) in the fixed-point model and None in the bounding-ball model. `budget` counts queries
-    and `deadline` is on the match's clock; None is unlimited.
+    Attributes:
+        n: The dimension of the space.
+        d: The dimension of the manifold M, which is closed and connected.
+        tau: The tolerance τ: how far an answer may lie from the true mean.
+        eps: The Hausdorff distance ε that wins.
+        reach: A lower bound on the reach of M.
+        f_min: A lower bound on the density, per unit of d-dimensional volume.
+        f_max: An upper bound on the density.
+        lipschitz: An upper bound on the density's Lipschitz constant.
+        radius: M lies in B(0, radius).
+        start: An (n,) point of M in the fixed-point model, where a match gives the origin. None in
+            the bounding-ball model.
+        budget: The most queries, or None for no limit.
+        deadline: The time allowed on the match's clock, or None for no limit.
     """
 
     n: int
@@ -56,14 +66,15 @@ class Rules:
 class Query:
     """The mean of `fn`, taken as zero outside `within`.
 
-    `fn` maps (m, n) points to (m,) or (m, k) values in [-1, 1], each point on its own, and counts
-    as 1 or k queries. The answer is a float or an array of k.
-
-    If `within` is a partition, `fn` is asked about once in each cell, and the answer has the
-    partition's shape before its k. Each of its entries counts as a query.
-
-    `smooth=True` promises that `fn` has no feature finer than 1% of its region's mass, and
-    `smooth="continuous"` that it has no jump either. Each spares the referee a search.
+    Attributes:
+        fn: Maps (m, n) points to (m,) or (m, k) values in [-1, 1], each point on its own. It
+            counts as 1 or k queries, and the answer is a float or an array of k.
+        within: A `Ball`, a `Box`, a partition, or None for all of space. With a `Grid` or a
+            `Voronoi`, `fn` is asked about once in each cell, and the answer has the partition's
+            shape before its k. Each of its entries counts as a query.
+        smooth: True promises that `fn` has no feature finer than 1% of its region's mass, and
+            `"continuous"` that it has no jump either. Each spares the referee a search.
+        label: A name for the query in the transcript and in messages.
     """
 
     fn: Callable[[Floats], Any]
@@ -89,7 +100,14 @@ class Query:
         return values
 
     def total(self, points: ArrayLike) -> Floats:
-        """The sum of the values over (m, n) points, without a partition's table of zeros."""
+        """The sum of the values over (m, n) points, without a partition's table of zeros.
+
+        Args:
+            points: Shape (m, n).
+
+        Returns:
+            The k sums, or with a partition cells·k of them in one row.
+        """
         points = np.array(points, dtype=float)
         if not isinstance(self.within, Partition):
             return self(points).sum(axis=0)
@@ -108,10 +126,13 @@ class Query:
 
 
 class Estimate:
-    """A simplicial complex: (V, n) vertices and (S, k + 1) simplices, or None for a point set.
+    """A simplicial complex, or a set of points.
 
-    `rounds`, if given, holds the round in which each vertex was found, for the report's
-    picture of the walk's growth.
+    Args:
+        vertices: Shape (V, n).
+        simplices: Shape (S, k + 1), as indices of vertices. None for a point set.
+        rounds: Shape (V,): the round in which each vertex was found, for the report's picture of
+            the walk's growth.
     """
 
     def __init__(
@@ -141,11 +162,25 @@ class Learner(ABC):
         """Yield once a round, and return the estimate, or None to resign.
 
         All randomness must come from `rng`, and all knowledge of M from the answers.
+
+        Args:
+            rules: All that the learner knows.
+            rng: The learner's own random numbers.
+
+        Returns:
+            A generator. It yields a `Query` or a list of them, and receives the answer or a list.
         """
 
 
 def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:
-    """Run routines side by side, merging their queries into one round. Results keep their order."""
+    """Run routines side by side, merging their queries into one round. Results keep their order.
+
+    Args:
+        routines: Generators that yield queries, such as calls of `project`.
+
+    Returns:
+        A routine for `yield from`, which returns the list of their results.
+    """
     waiting: list[tuple[int, Routine[T], Any]] = [(i, r, None) for i, r in enumerate(routines)]
     results: list[Any] = [None] * len(waiting)
     while True:

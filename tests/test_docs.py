@@ -1,16 +1,21 @@
 """Runs the manual: each page's blocks in order, in a folder of their own."""
 
+import inspect
 import re
 import runpy
 import shlex
 import shutil
 from pathlib import Path
+from typing import Any
 
 import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
+import sqgame
 from sqgame.cli.commands import app
+from sqgame.game.endings import REASONS
+from sqgame.game.result import FIELDS
 from sqgame.loading.settings import read_toml
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,3 +58,31 @@ def test_every_snippet_runs_and_every_link_resolves(page, tmp_path, monkeypatch)
         elif language == "sh":
             for line in code.splitlines():
                 run_command(line)
+
+
+def page_text(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_path_of_the_repository_that_a_page_names_exists(page):
+    tops = "sqgame|learners|adversaries|scenarios|tests|benchmarks|examples|docs"
+    for path in re.findall(rf"`((?:{tops})/[\w./]*)`", page.read_text(encoding="utf-8")):
+        assert (ROOT / path).exists(), path
+
+
+def test_the_manual_lists_every_field_and_every_ending():
+    assert [name for name in FIELDS if f"`{name}`" not in page_text("api.md")] == []
+    assert [name for name in REASONS if f"`{name}`" not in page_text("agents.md")] == []
+
+
+@pytest.mark.parametrize("name", [*sqgame.__all__, "list"])
+def test_a_public_name_is_in_the_reference_and_describes_its_parameters(name):
+    assert f"::: sqgame.{name}\n" in page_text("reference.md")
+    public = getattr(sqgame, name)
+    if inspect.isfunction(public):
+        for parameter in inspect.signature(inspect.unwrap(public)).parameters.values():
+            described = f"{parameter.name}: " in public.__doc__
+            spelt_out = parameter.default is None and "    **" in public.__doc__
+            assert described or spelt_out, parameter
+            assert parameter.annotation not in (Any, parameter.empty), parameter

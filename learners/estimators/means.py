@@ -44,6 +44,13 @@ def vector_mean(
     """The (k,) mean of `fn`, which maps (m, n) points into the unit ball of R^k.
 
     One round of at most 2k queries. The Euclidean error is at most min(√k, 4.5)·τ.
+
+    Args:
+        fn: The function.
+        k: Its number of values.
+        within: As for `Query`.
+        smooth: As for `Query`.
+        label: As for `Query`.
     """
     code = code_for(k)
     answers = yield Query(lambda x: code.encode(fn(x)), within, smooth, label)

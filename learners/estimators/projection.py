@@ -17,6 +17,11 @@ def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine
 
     It lies within about h²/reach + h·τ/(f·h^d) of M, for h the radius. One round: the ball's
     mass, and a vector mean.
+
+    Args:
+        point: An (n,) point near M.
+        rules: The match's rules.
+        radius: Default: 0.6 of the walk's step, or more if τ needs it.
     """
     ball = Ball(point, projection_radius(rules) if radius is None else radius)
     code = code_for(rules.n, SMOOTH_LEVEL)

@@ -28,6 +28,9 @@ def find_seed(rules: Rules) -> Routine[Floats | None]:
 
     In the fixed-point model this is `rules.start`, for no query. Otherwise it is a binary search
     of at most 2n·log₂(8√n·radius/reach) queries, then projections in shrinking balls.
+
+    Args:
+        rules: The match's rules.
     """
     if rules.start is not None:
         return rules.start

@@ -103,6 +103,12 @@ def tangent(
 
     For a point near M their angle to the tangent space is about h/reach + τ/(f·h^d), with h the
     radius. One round. The default sensor is a fixed draw of Pauli measurements.
+
+    Args:
+        point: An (n,) point near M.
+        rules: The match's rules.
+        radius: Default: 1.4 of the walk's step, or more if τ needs it.
+        sensor: What measures the ball's covariance, and recovers the tangent from it.
     """
     ball = Ball(point, tangent_radius(rules) if radius is None else radius)
     chosen = sensor or _default_sensor(rules.n, rules.d)

@@ -46,6 +46,12 @@ def triangulate(
 
     The vertices are the points, in their order. Where repair fails, the result is the union of
     the stars, which is as near to M but is not a manifold.
+
+    Args:
+        points: Shape (V, n), as from `walk`.
+        tangents: Shape (V, d, n): orthonormal rows.
+        rules: The match's rules.
+        rng: Draws the weights with which the complex is repaired.
     """
     points = np.asarray(points, dtype=float)
     tangents = np.asarray(tangents, dtype=float)

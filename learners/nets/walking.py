@@ -55,7 +55,13 @@ def walk(
 ) -> Routine[Net]:
     """The paper's walk from `seed`, with `project(point, rules)` and `tangent(point, rules)`.
 
-    A candidate whose projection is None is dropped. See `propagate` for the rest.
+    Args:
+        rules: The match's rules.
+        seed: The (n,) first point, near M.
+        project: A routine that brings a candidate near M, or gives None to drop it.
+        tangent: A routine that gives (d, n) orthonormal rows.
+        step: The distance between neighbours. Default: min(1.2·√(ε·reach), 0.35·reach).
+        width: The most candidates that share a round.
     """
 
     def locate(candidate: Floats) -> Routine[tuple[Floats, Floats] | None]:

@@ -17,10 +17,15 @@ LEEWAY = 0.9
 
 @dataclass(slots=True, eq=False)
 class Ask:
-    """One query put to the adversary. `mean`, `low` and `high` are arrays of k.
+    """One query put to the adversary.
 
-    `mean` is under the first truth. [low, high] is mean ± 0.9τ, intersected over the truths.
-    `mean_under(world)` is the query's mean under any other world, also to τ/10.
+    Attributes:
+        query: The query. It can be called on any points, and its values are then clamped.
+        round: Its round, counted from 1.
+        mean: The (k,) mean under the first truth, to τ/10.
+        low: The (k,) lowest legal answer: the mean − 0.9τ, for every truth.
+        high: The (k,) highest legal answer.
+        mean_under: Gives the query's mean under any other world, also to τ/10.
     """
 
     query: Query
@@ -42,9 +47,22 @@ class Adversary(ABC):
     """The referee sets `rules` and `rng` before it calls `open`."""
 
     def open(self, world: World, rules: Rules, rng: np.random.Generator) -> Sequence[World]:
-        """Return the truths that every answer will fit. Each must lie in the declared model."""
+        """Return the truths that every answer will fit. Each must lie in the declared model.
+
+        Args:
+            world: The scenario's shape, as placed at this seed.
+            rules: What the learner is told.
+            rng: The adversary's own random numbers.
+
+        Returns:
+            One or more worlds. The worst for the learner is scored.
+        """
         return [world]
 
     @abstractmethod
     def answer(self, ask: Ask) -> ArrayLike:
-        """Return k values between `ask.low` and `ask.high`."""
+        """Return k values between `ask.low` and `ask.high`.
+
+        Args:
+            ask: One `Query`, with its mean and its legal interval.
+        """

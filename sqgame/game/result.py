@@ -105,7 +105,11 @@ class Result:
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> Result:
-        """The result whose `as_dict` is `record`."""
+        """The result whose `as_dict` is `record`.
+
+        Args:
+            record: What `--json` printed, or the contents of a `result.json`.
+        """
         saved = {name: record[name] for name in FIELDS if name in record or name not in _OPTIONAL}
         del saved["outcome"]
         start = saved["rules"]["start"]

@@ -103,7 +103,14 @@ class Transcript:
 
     @classmethod
     def open(cls, path: str | Path) -> "Transcript":
-        """Read a saved transcript."""
+        """Read a saved transcript.
+
+        Args:
+            path: A `transcript.bin`.
+
+        Raises:
+            BadInput: If it is missing, no transcript, or from a newer sqgame.
+        """
         try:
             transcript = cls(Path(path).open("rb"))  # noqa: SIM115
             header = json.loads(transcript._file.readline(1000))
@@ -158,6 +165,11 @@ class Transcript:
         return entries if chosen.step > 0 else entries[::-1]
 
     def save(self, path: str | Path) -> None:
+        """Write the transcript to a file.
+
+        Args:
+            path: The file, which is replaced.
+        """
         self._file.seek(0)
         with Path(path).open("wb") as target:
             shutil.copyfileobj(self._file, target)

@@ -14,7 +14,11 @@ MOST_CELLS = 1 << 22
 
 
 class Voronoi:
-    """The cells of the points nearest to each of (c, n) `centres`. A tie goes to the first."""
+    """The cells of the points nearest to each of some centres. A tie goes to the first.
+
+    Args:
+        centres: Shape (c, n). An answer then has shape (c,), before the function's k.
+    """
 
     def __init__(self, centres: ArrayLike) -> None:
         self._centres = _frozen(centres)
@@ -61,9 +65,12 @@ class Voronoi:
 class Grid:
     """The bins of a histogram, as in `numpy.histogramdd`.
 
-    `edges` holds a rising array for each axis, whose ends may be infinite. The axes are the n
-    coordinates, or the j rows of (j, n) `axes`: a point x is then binned by `axes @ x`. A bin holds
-    its lower edge, and the last its upper edge too. Points outside all bins count for nothing.
+    A bin holds its lower edge, and the last its upper edge too. Points outside all bins count for
+    nothing.
+
+    Args:
+        edges: A rising array for each of j axes. Its ends may be infinite.
+        axes: Shape (j, n): a point x is binned by `axes @ x`. Default: the n coordinates.
     """
 
     def __init__(self, edges: Sequence[ArrayLike], axes: ArrayLike | None = None) -> None:

@@ -10,7 +10,12 @@ from .arrays import Bools, Floats
 
 
 class Ball:
-    """The points within `radius` of `centre`."""
+    """The points within `radius` of `centre`.
+
+    Args:
+        centre: Shape (n,).
+        radius: Finite, and not negative.
+    """
 
     __slots__ = ("centre", "radius")
 
@@ -38,7 +43,13 @@ class Ball:
 
 
 class Box:
-    """The points within `margin` of the axis-parallel box from `low` to `high`."""
+    """The points within `margin` of the axis-parallel box from `low` to `high`.
+
+    Args:
+        low: The (n,) lowest corner.
+        high: The (n,) highest corner.
+        margin: Finite, and not negative.
+    """
 
     __slots__ = ("high", "low", "margin")
 

@@ -4,42 +4,70 @@ import os
 import threading
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Unpack
 
 from hypothesis import strategies as st
 
 from ..game.endings import REASONS, Role
 from ..game.result import Result
-from ..loading.agents import Agent, find_agent
+from ..keys import spelt_out
+from ..loading.agents import AdversaryLike, Agent, LearnerLike, find_agent
 from ..loading.match import Match, match_from
 from ..matches.confirmation import confirm
 from ..matches.playing import play_limited, run_match
 from ..matches.replay import first_difference
 from ..workers.worker import Worker
+from .limits import LimitKeys
 from .players import Prober
 from .strategies import Game, adversaries, games
 from .trials import as_toml, try_examples
 
 
+@spelt_out
 def check_learner(
-    agent: Any, *, examples: int = 8, seed: int = 0, timeout: float = 120, **limits: Any
+    agent: LearnerLike,
+    *,
+    examples: int = 8,
+    seed: int = 0,
+    timeout: float = 120,
+    **limits: Unpack[LimitKeys],
 ) -> None:
     """Raise AssertionError unless the learner keeps the contract on drawn games. It need not win.
 
     It must not foul, crash or hang; must give one result for one seed; must carry no state from
-    match to match; and must repeat itself blind. `limits` are those of `games`.
+    match to match; and must repeat itself blind.
+
+    Args:
+        agent: As for `play`.
+        examples: The number of games.
+        seed: Fixes which games are drawn.
+        timeout: Seconds after which a match counts as hanging.
+        **limits: Limits on the games, as in `LimitKeys`.
     """
     drawn = st.tuples(games(**limits), adversaries())
     _check(find_agent(agent, "learner"), "learner", drawn, examples, seed, timeout)
 
 
+@spelt_out
 def check_adversary(
-    agent: Any, *, examples: int = 8, seed: int = 0, timeout: float = 120, **limits: Any
+    agent: AdversaryLike,
+    *,
+    examples: int = 8,
+    seed: int = 0,
+    timeout: float = 120,
+    **limits: Unpack[LimitKeys],
 ) -> None:
     """Raise AssertionError unless the adversary keeps the contract on drawn games.
 
     Its answers must be legal and its truths inside the model; it must give one result for one
-    seed, and carry no state from match to match. `limits` are those of `games`.
+    seed, and carry no state from match to match.
+
+    Args:
+        agent: As for `play`.
+        examples: The number of games.
+        seed: Fixes which games are drawn.
+        timeout: Seconds after which a match counts as hanging.
+        **limits: Limits on the games, as in `LimitKeys`.
     """
     drawn = st.tuples(
         games(**limits), st.sampled_from([f"{__package__}:{Prober.__name__}", "naive"])

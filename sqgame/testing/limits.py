@@ -1,14 +1,30 @@
 """The limits on drawn games, for an agent that is meant for only some."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from ..errors import BadInput, unknown_name
 from ..keys import MODELS
 from ..loading.settings import settings_from
 
-KEYS = ("d", "ambient", "model", "tau", "eps")
+
+class LimitKeys(TypedDict, total=False):
+    """Limits on drawn games. Each is one value, a collection to choose from, or None.
+
+    Attributes:
+        d: The shape's dimension. Default: 1 and 2.
+        ambient: The dimension of the space. Default: 2 to 16.
+        model: Default: both fixed-point and bounding-ball.
+        tau: Default: drawn to suit ε. With `eps`, both are used as they are.
+        eps: Default: drawn. If given, the shape is scaled to suit it.
+    """
+
+    d: int | Iterable[int] | None
+    ambient: int | Iterable[int] | None
+    model: str | Iterable[str] | None
+    tau: float | Iterable[float] | None
+    eps: float | Iterable[float] | None
 
 
 @dataclass(frozen=True)
@@ -22,12 +38,12 @@ class Limits:
     eps: tuple[float, ...] = ()
 
 
-def limits_from(given: dict[str, Any]) -> Limits:
+def limits_from(given: Mapping[str, Any]) -> Limits:
     """Each limit is one value, a collection of values to choose from, or None."""
     choices: dict[str, Any] = {}
     for key, value in given.items():
-        if key not in KEYS:
-            raise unknown_name("limit", key, KEYS)
+        if key not in LimitKeys.__annotations__:
+            raise unknown_name("limit", key, LimitKeys.__annotations__)
         if value is not None:
             several = isinstance(value, Iterable) and not isinstance(value, str)
             choices[key] = tuple(_checked(key, one) for one in (value if several else [value]))

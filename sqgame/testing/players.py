@@ -10,7 +10,11 @@ from ..protocol import Learner, Query, Routine, Rules
 
 
 class Scripted(Adversary):
-    """Answers at the given places in the interval, from -1 (low) to 1 (high), over and over."""
+    """Answers at the given places in the interval, from -1 (low) to 1 (high), over and over.
+
+    Args:
+        places: One for each value answered, used in turn.
+    """
 
     def __init__(self, places: Sequence[float] = (0,)) -> None:
         self.places = np.array(places, dtype=float).reshape(-1)

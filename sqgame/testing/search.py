@@ -5,14 +5,15 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from hypothesis import Phase, target
 from hypothesis import strategies as st
 
 from ..errors import BadInput
 from ..game.endings import REASONS, Role
-from ..loading.agents import Agent, find_agent, role_of
+from ..keys import spelt_out
+from ..loading.agents import AdversaryLike, Agent, LearnerLike, find_agent, role_of
 from ..loading.match import DEFAULT_AGENTS, match_from
 from ..loading.trust import COUNTEREXAMPLE, STRESS_HEADING
 from ..matches.playing import play_limited
@@ -20,7 +21,7 @@ from ..matches.progress import Update, progress_bar
 from ..matches.recordings import writable_folder
 from ..workers.worker import Worker
 from .findings import Example, Findings
-from .limits import limits_from
+from .limits import LimitKeys, limits_from
 from .players import Prober
 from .strategies import Game, adversaries, games, winnable, winnable_dimensions
 from .trials import as_toml, check_count, try_examples
@@ -40,20 +41,35 @@ class _OutOfTime(BaseException):
     """Passes through Hypothesis, which has no way to be told to stop."""
 
 
+@spelt_out
 def stress(
-    agent: Any,
+    agent: LearnerLike | AdversaryLike,
     *,
     examples: int = 100,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     timeout: float = 60,
     progress: bool = False,
-    **limits: Any,
+    **limits: Unpack[LimitKeys],
 ) -> Findings:
     """Search `examples` games for a learner's loss, or an adversary's foul or crash, and shrink it.
 
-    The search is steered by the ratio of error to ε. `limits` are those of `games`, and `timeout`
-    is for one match. With `out`, a failure is written there as counterexample.toml.
+    The search is steered by the ratio of error to ε.
+
+    Args:
+        agent: A learner or an adversary, as for `play`.
+        examples: The number of games.
+        seed: Fixes which games are drawn.
+        out: A folder in which a failure is written, as counterexample.toml.
+        timeout: Seconds allowed for one match.
+        progress: Whether to show a bar on a terminal or in a notebook.
+        **limits: Limits on the games, as in `LimitKeys`.
+
+    Returns:
+        Whether the agent `failed`, with the smallest `failure` or else the `closest` call.
+
+    Raises:
+        BadInput: If the agent cannot be made, or no game that can be won fits the limits.
     """
     role = role_of(agent)
     tested = find_agent(agent, role)
@@ -81,15 +97,15 @@ def stress(
     return findings
 
 
-def _stages(limits: dict[str, Any], examples: int) -> list[tuple[st.SearchStrategy[Game], int]]:
+def _stages(limits: LimitKeys, examples: int) -> list[tuple[st.SearchStrategy[Game], int]]:
     """What to draw from, and how many games there should be by the end of each stage.
 
     The lowest dimension goes first, alone. Its games are the quickest to play and to shrink.
     """
     check_count(examples)
     dimensions = winnable_dimensions(limits_from(limits))
-    stages = [(min(dimensions), examples // 2), (dimensions, examples)]
-    return [(games(**limits | {"d": d}).filter(winnable), count) for d, count in stages]
+    stages: list[tuple[Any, int]] = [(min(dimensions), examples // 2), (dimensions, examples)]
+    return [(games(**limits | LimitKeys(d=d)).filter(winnable), count) for d, count in stages]
 
 
 def _free_path(folder: Path) -> Path:

@@ -23,7 +23,13 @@ def blob(
 ) -> Formula:
     """A d-sphere pinched to a waist of radius `neck`, or a ring (a knot, or a torus), rippled.
 
-    Below a `neck` of about 0.4 the reach is a bottleneck. A ripple may use a new axis.
+    Args:
+        d: The dimension, from 1 to 3.
+        body: `ball` or `ring`.
+        neck: A ball's waist. Below about 0.4 the reach is a bottleneck.
+        ripples: For each, the axis that moves, which may be a new one, the curvature added, a
+            frequency, and a number for direction and phase.
+        size: A factor on all lengths.
     """
     if body not in BODIES:
         raise unknown_name("body", body, BODIES)

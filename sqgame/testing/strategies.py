@@ -1,8 +1,9 @@
 """Hypothesis strategies for the game's objects. All shrink toward the plain circle."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from hypothesis import assume, reject
@@ -11,12 +12,12 @@ from hypothesis.extra.numpy import arrays
 
 from ..errors import BadInput
 from ..geometry import Ball, Box
-from ..keys import MIN_TAU
+from ..keys import MIN_TAU, spelt_out
 from ..loading.scenario import Scenario, describe
 from ..loading.settings import settings_from
 from ..protocol import Query, Rules
 from ..worlds.world import World
-from .limits import Limits, limits_from
+from .limits import LimitKeys, Limits, limits_from
 from .players import Scripted, wave
 from .shapes import blob
 
@@ -55,30 +56,55 @@ Game = dict[str, Any]
 
 
 def games(
-    d: Any = None, ambient: Any = None, model: Any = None, tau: Any = None, eps: Any = None
+    d: int | Iterable[int] | None = None,
+    ambient: int | Iterable[int] | None = None,
+    model: str | Iterable[str] | None = None,
+    tau: float | Iterable[float] | None = None,
+    eps: float | Iterable[float] | None = None,
 ) -> st.SearchStrategy[Game]:
     """Games that can be won: ε is up to the reach, and τ at most twice the default for it.
 
-    Each limit is one value or a collection to choose from. By default d is 1 or 2, n is up to 16,
-    and both models occur. Where both `tau` and `eps` are given they are used as they are.
+    Each limit is one value or a collection to choose from.
+
+    Args:
+        d: Default: 1 and 2.
+        ambient: Default: 2 to 16.
+        model: Default: both.
+        tau: Default: drawn to suit ε. With `eps`, both are used as they are.
+        eps: Default: drawn. If given, the shape is scaled to suit it.
     """
     limits = limits_from({"d": d, "ambient": ambient, "model": model, "tau": tau, "eps": eps})
     return _games(limits if limits.eps else replace(limits, d=winnable_dimensions(limits)))
 
 
-def worlds(**limits: Any) -> st.SearchStrategy[World]:
-    """Random smooth shapes with a computed reach and a density, turned and moved in R^n."""
+@spelt_out
+def worlds(**limits: Unpack[LimitKeys]) -> st.SearchStrategy[World]:
+    """Random smooth shapes with a computed reach and a density, turned and moved in R^n.
+
+    Args:
+        **limits: Limits on the games, as in `LimitKeys`.
+    """
     return games(**limits).map(lambda game: _scenario(game).placed(game["seed"]))
 
 
-def rules(**limits: Any) -> st.SearchStrategy[Rules]:
-    """The rules of `games`."""
+@spelt_out
+def rules(**limits: Unpack[LimitKeys]) -> st.SearchStrategy[Rules]:
+    """The rules of `games`.
+
+    Args:
+        **limits: Limits on the games, as in `LimitKeys`.
+    """
     return games(**limits).map(lambda game: _scenario(game).rules)
 
 
 @st.composite
 def queries(draw: st.DrawFn, rules: Rules) -> Query:
-    """Legal smooth queries, with one value or several, on the whole space, a ball or a box."""
+    """Legal smooth queries, with one value or several, on the whole space, a ball or a box.
+
+    Args:
+        draw: Supplied by Hypothesis.
+        rules: The rules under which the queries are legal.
+    """
     numbers = st.floats(-1, 1)
     shape = draw(st.sampled_from([(rules.n,), (rules.n, 1), (rules.n, 4)]))
     frequencies = draw(arrays(float, shape, elements=numbers)) / rules.radius

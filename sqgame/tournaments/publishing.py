@@ -14,7 +14,14 @@ from .store import read_run
 def report(folder: str | PathLike[str]) -> Path:
     """Write results.csv, report.html, figures/ and tables/ for the matches played so far.
 
-    Returns the path of report.html. Raises BadInput if `folder` holds no tournament.
+    Args:
+        folder: A tournament's folder, whether finished, interrupted or still running.
+
+    Returns:
+        The path of report.html.
+
+    Raises:
+        BadInput: If the folder holds no tournament.
     """
     folder = Path(folder).expanduser()
     run = read_run(folder)

@@ -253,7 +253,14 @@ def open_store(folder: Path | None) -> Iterator[Store]:
 
 
 def read_run(folder: str | PathLike[str]) -> Run:
-    """The tournament in `folder`, whether finished, interrupted or still running."""
+    """The tournament in `folder`, whether finished, interrupted or still running.
+
+    Args:
+        folder: The folder that was given to `tournament` as `out`.
+
+    Raises:
+        BadInput: If it holds no store, or a damaged or newer one.
+    """
     with reading(Path(folder)) as connection:
         return Store(connection).run()
 

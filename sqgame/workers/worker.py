@@ -52,7 +52,7 @@ def job_for(
 
 
 def call_elsewhere(function: Callable[..., T], *args: object, timeout: float | None = None) -> T:
-    """Return `function(*args)` from a worker that is kept warm for this purpose and runs nothing else.
+    """Return `function(*args)` from a worker that is kept warm for this purpose alone.
 
     A job's fork would have to start one afresh each time, so it borrows its owner's.
     """

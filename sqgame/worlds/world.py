@@ -19,29 +19,46 @@ SAMPLE_BATCH = 1 << 15
 
 
 class PatchPoints(NamedTuple):
-    """A patch's map at m parameters."""
+    """A patch's map at m parameters.
 
-    points: Floats  # (m, n)
-    jacobians: Floats  # (m, d, n): row i is the derivative along u_i
-    weights: Floats  # (m,): probability per unit of u
+    Attributes:
+        points: Shape (m, n).
+        jacobians: Shape (m, d, n): row i is the derivative along u_i.
+        weights: Shape (m,): probability per unit of u. Over all patches it integrates to 1.
+    """
+
+    points: Floats
+    jacobians: Floats
+    weights: Floats
 
 
 class Feet(NamedTuple):
-    """m points of M."""
+    """m points of M.
 
-    points: Floats  # (m, n)
-    tangents: Floats  # (m, d, n): orthonormal rows
-    density: Floats  # (m,): probability per unit of volume
+    Attributes:
+        points: Shape (m, n).
+        tangents: Shape (m, d, n): orthonormal rows.
+        density: Shape (m,): probability per unit of volume.
+    """
+
+    points: Floats
+    tangents: Floats
+    density: Floats
 
     def take(self, rows: Ints | Bools) -> "Feet":
         return Feet(self.points[rows], self.tangents[rows], self.density[rows])
 
 
 class DerivativeBounds(NamedTuple):
-    """Upper bounds on the norms of a patch's derivatives over each of m cells."""
+    """Upper bounds on the norms of a patch's derivatives over each of m cells.
 
-    first: Floats  # (m, d)
-    second: Floats  # (m, d, d)
+    Attributes:
+        first: Shape (m, d): on ‖∂x/∂u_i‖.
+        second: Shape (m, d, d): on ‖∂²x/∂u_i∂u_j‖.
+    """
+
+    first: Floats
+    second: Floats
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,19 @@ class World(ABC):
 
     M is tiled by the images of `patches` unit d-cubes, each smooth inside. Every method is
     vectorised over points. Worlds never change, and can be pickled.
+
+    A subclass writes `at`, `derivative_bounds` and `nearest`, and sets the attributes below. The
+    referee trusts them all.
+
+    Attributes:
+        d: The dimension of M, from 1 to 3.
+        n: The dimension of the space.
+        patches: The number of patches.
+        reach: The reach of M, or a lower bound.
+        volume: The d-dimensional volume of M.
+        diameter: The largest distance between two points of M, or an upper bound.
+        density_range: The lowest and the highest density, per unit of volume.
+        density_lipschitz: The density's Lipschitz constant.
     """
 
     d: int
@@ -75,11 +105,28 @@ class World(ABC):
 
     @abstractmethod
     def at(self, patch: Ints, u: Floats) -> PatchPoints:
-        """The map at (m,) patch numbers and (m, d) parameters in the unit cube."""
+        """The map of the patches.
+
+        Args:
+            patch: (m,) patch numbers.
+            u: (m, d) parameters in the unit cube.
+
+        Returns:
+            The points, the Jacobians, and the probability per unit of u.
+        """
 
     @abstractmethod
     def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
-        """Bounds over the cells from (m, d) `low` to (m, d) `high` of the (m,) patches."""
+        """Upper bounds on the norms of the map's derivatives over m boxes of parameters.
+
+        Args:
+            patch: (m,) patch numbers.
+            low: The (m, d) lowest corners.
+            high: The (m, d) highest corners.
+
+        Returns:
+            Bounds on the first and the second derivatives. Loose ones cost time, and no accuracy.
+        """
 
     @abstractmethod
     def nearest(self, points: Floats) -> Feet:
@@ -87,6 +134,12 @@ class World(ABC):
 
         For a point farther away the foot is still on M, and no more than a small share of the
         reach farther than the nearest.
+
+        Args:
+            points: Shape (m, n).
+
+        Returns:
+            The nearest points, with the tangents and the density there.
         """
 
     def weighed(self, patch: Ints, u: Floats) -> tuple[Floats, Floats]:
@@ -127,7 +180,12 @@ class World(ABC):
         return self
 
     def sample(self, m: int, rng: np.random.Generator) -> Floats:
-        """(m, n) independent draws, exact by rejection."""
+        """(m, n) independent draws, exact by rejection.
+
+        Args:
+            m: How many.
+            rng: The source of randomness.
+        """
         ceilings = self._weight_ceilings
         total = ceilings.sum()
         draws: list[Floats] = [np.empty((0, self.n))]
@@ -147,11 +205,19 @@ class World(ABC):
         return self.density_range[1] * speeds.prod(axis=1)
 
     def project(self, points: ArrayLike) -> Floats:
-        """The nearest point of M to each of (m, n) points."""
+        """The nearest point of M to each of (m, n) points.
+
+        Args:
+            points: Shape (m, n).
+        """
         return self.nearest(np.asarray(points, dtype=float)).points
 
     def distance(self, points: ArrayLike) -> Floats:
-        """The distance from each of (m, n) points to M."""
+        """The distance from each of (m, n) points to M.
+
+        Args:
+            points: Shape (m, n).
+        """
         return np.linalg.norm(np.asarray(points) - self.project(points), axis=-1)
 
     def tangents(self, points: ArrayLike) -> Floats:
@@ -181,7 +247,11 @@ class World(ABC):
         return normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
     def moved(self, v: ArrayLike) -> "World":
-        """This world translated by `v`."""
+        """This world translated by `v`.
+
+        Args:
+            v: Shape (n,).
+        """
         from .placement import Embedded
 
         return Embedded(self, np.eye(self.n), np.asarray(v, float))
@@ -189,7 +259,10 @@ class World(ABC):
     def bumped(self, centres: ArrayLike, vectors: ArrayLike, width: float) -> "World":
         """This world pushed through x + Σ (1 − |x − p_i|²/width²)₊³ · v_i.
 
-        The (b, n) centres p_i lie on M, at least 2·width apart, and each v_i is normal at p_i.
+        Args:
+            centres: The (b, n) points p_i of M, at least 2·width apart.
+            vectors: The (b, n) vectors v_i, each normal at its centre.
+            width: The distance from its centre at which a bump ends.
         """
         from .bumps import Bumped
 

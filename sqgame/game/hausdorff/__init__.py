@@ -31,10 +31,16 @@ class Score(NamedTuple):
 
 
 def hausdorff(world: World, vertices: Floats, simplices: Ints | None, eps: float) -> Score:
-    """Score finite (V, n) vertices and (S, k + 1) simplices, or None for a point set.
+    """Bounds on the Hausdorff distance between a world and a complex.
 
     The interval is refined until high ≤ 1.05·low and it lies on one side of `eps`, or until the
     work limit. It is valid either way.
+
+    Args:
+        world: The truth.
+        vertices: Finite, of shape (V, n).
+        simplices: Shape (S, k + 1), or None for a point set.
+        eps: The distance about which a verdict is wanted.
     """
     vertices = np.require(vertices, float, ["C", "W"])
     anchor = world.at(np.zeros(1, int), np.full((1, world.d), 0.5)).points[0]

@@ -39,7 +39,11 @@ class Picture(Figure):
 
 @one_thread()
 def picture(result: Result) -> Figure:
-    """The truth and the estimate, with the point where they are farthest apart marked."""
+    """The truth and the estimate, with the point where they are farthest apart marked.
+
+    Args:
+        result: A match's result, as `play` returns it.
+    """
     with styled():
         figure = Picture(figsize=SIZE, dpi=DPI)
         _headline(figure, result)

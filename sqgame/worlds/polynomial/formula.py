@@ -12,19 +12,26 @@ from .piecewise import Piecewise
 
 
 class Formula(Piecewise):
-    """The world that `fn` traces, mapping (m, d) parameters to (m, n) points.
+    """The world that a vectorised parametrisation traces.
 
-    Give `periods`, one for each parameter, which then runs from 0 to its period; or `charts` that
-    tile the shape, each a box `(low, high)` for `fn`, or `(map, low, high)` with its own map.
-    Edges may be glued in any way, or shrink to poles. `density` maps (m, n) points to (m,)
-    positive values, per unit of volume and up to a factor.
+    Edges may be glued in any way, or shrink to poles. The functions are fitted by polynomials here,
+    and never called again.
 
-    The functions are fitted by polynomials here, and never called again. Raises BadInput unless
-    they give a smooth, closed, connected shape that does not meet itself.
+    Args:
+        fn: Maps (m, d) parameters to (m, n) points.
+        periods: One for each parameter, which then runs from 0 to its period.
+        charts: In place of `periods`, boxes whose images tile the shape: each `(low, high)` for
+            `fn`, or `(map, low, high)` with its own map.
+        density: Maps (m, n) points to (m,) positive values, per unit of volume and up to a factor.
+            Default: uniform.
 
-    >>> ellipse = Formula(lambda t: np.hstack([2 * np.cos(t), np.sin(t)]), periods=2 * np.pi)
-    >>> ellipse.reach
-    0.5
+    Raises:
+        BadInput: Unless they give a smooth, closed, connected shape that does not meet itself.
+
+    Examples:
+        >>> ellipse = Formula(lambda t: np.hstack([2 * np.cos(t), np.sin(t)]), periods=2 * np.pi)
+        >>> ellipse.reach
+        0.5
     """
 
     def __init__(
