@@ -1,7 +1,7 @@
 """The error that users see for input that cannot be played, and telling Ctrl-C from a fault."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -21,6 +21,13 @@ def unknown_name(kind: str, name: str, choices: Iterable[str]) -> BadInput:
     known = sorted(choices)
     listed = f" Choose from: {', '.join(known)}." if known else ""
     return BadInput(f"Unknown {kind} '{name}'.{did_you_mean(name, known)}{listed}")
+
+
+def check_keys(given: Iterable[str], known: Collection[str], kind: str) -> None:
+    """Raise `unknown_name` for the first of `given` that is not `known`."""
+    for key in given:
+        if key not in known:
+            raise unknown_name(kind, key, known)
 
 
 def is_interrupt(error: BaseException | None) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry import Bools
 from ..protocol import Estimate
 from ..worlds.world import World
 from .endings import Ending, foul
@@ -13,6 +14,9 @@ from .hausdorff import Score, hausdorff
 MAX_VERTICES = 5_000_000
 MAX_SIMPLICES = 20_000_000
 MAX_SIMPLEX_DIMENSION = 4
+
+REPLAY_SLACK = 1e-6
+"""In units of τ or ε. Two processes may round differently, and so small a change wins nothing."""
 
 
 def accepted(returned: Any, n: int) -> Estimate:
@@ -54,6 +58,19 @@ def _simplices(given: Any, vertex_count: int) -> Any:
         if not 0 <= index < vertex_count:
             raise foul(f"A simplex names vertex {index}, outside 0 to {vertex_count - 1}.")
     return simplices.astype(np.int64)
+
+
+def differs(again: Any, before: Any, unit: float) -> Bools:
+    """Where the numbers of two plays differ by more than rounding. `unit` is τ or ε."""
+    return ~np.isclose(again, before, rtol=1e-12, atol=REPLAY_SLACK * unit, equal_nan=True)
+
+
+def same_estimate(again: Estimate, before: Estimate, eps: float) -> bool:
+    return (
+        again.vertices.shape == before.vertices.shape
+        and not differs(again.vertices, before.vertices, eps).any()
+        and np.array_equal(np.asarray(again.simplices), np.asarray(before.simplices))
+    )
 
 
 def scored(estimate: Estimate, truths: Sequence[World], eps: float) -> tuple[Ending, Score, World]:

@@ -75,10 +75,8 @@ class CheckedQuery:
             returned = self.fn(points.copy())
         except AGENT_ERRORS as error:
             raise crash(error) from None
-        try:
-            values = np.asarray(returned).astype(float, casting="same_kind")
-        except (TypeError, ValueError):
-            raise self.foul(f"returned a {type(returned).__name__} of no real numbers") from None
+        if (values := real_numbers(returned)) is None:
+            raise self.foul(f"returned a {type(returned).__name__} of no real numbers")
         if values.shape[:1] != (len(points),) or values.ndim > 2 or 0 in values.shape[1:]:
             m = len(points)
             raise self.foul(f"returned shape {values.shape} for {m} points, not ({m},) or ({m}, k)")
@@ -125,6 +123,13 @@ def lent(query: CheckedQuery, n: int) -> Query:
         return values if query.shape else values[:, 0]
 
     return Query(fn, query.within, query.smooth, query.label)
+
+
+def real_numbers(given: Any) -> Floats | None:
+    """A copy as an array of floats, or None if it holds anything else."""
+    with suppress(TypeError, ValueError):
+        return np.asarray(given).astype(float, casting="same_kind")
+    return None
 
 
 def query_name(round: int, index: int, label: str | None) -> str:

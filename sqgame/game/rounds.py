@@ -13,7 +13,7 @@ from ..protocol import Query, Rules
 from ..worlds.world import World
 from .adversary import LEEWAY, Ask
 from .endings import Ending, MatchOver, adversary_foul
-from .queries import CheckedQuery, OffTruth, checked, lent
+from .queries import CheckedQuery, OffTruth, checked, lent, real_numbers
 from .transcript import RoundRecord, region_sketch
 
 
@@ -71,13 +71,11 @@ class Round:
     def read_answer(self, index: int, answer: Any) -> Floats:
         """An answer as an array of k."""
         k = self.ends[index + 1] - self.ends[index]
-        try:
-            values = np.asarray(answer).astype(float, casting="same_kind")
-        except (TypeError, ValueError):
+        if (values := real_numbers(answer)) is None:
             fault = f"is a {type(answer).__name__} of no real numbers"
+        elif values.shape == (k,) or (k == 1 and values.ndim == 0):
+            return values.reshape(k)
         else:
-            if values.shape == (k,) or (k == 1 and values.ndim == 0):
-                return values.reshape(k)
             fault = f"has shape {values.shape}, not ({k},)"
         raise adversary_foul(f"The answer to {self.checked[index].name} {fault}.")
 

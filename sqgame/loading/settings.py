@@ -2,13 +2,13 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import ConfigDict, Field, ValidationError, create_model, field_validator
 
-from ..errors import BadInput, unknown_name
+from ..errors import BadInput, check_keys, unknown_name
 from ..keys import KEYS, MODELS, Key
 from ..worlds.world import World
 from .shapes import located
@@ -91,7 +91,7 @@ def scenario_table(scenario: Any, folder: Path) -> tuple[Mapping[str, Any], Path
         table, folder, where = read_toml(path), path.parent, path.name
     elif not isinstance(scenario, Mapping):
         table = {"shape": scenario}
-    _check_keys(table, ("shape", *KEYS, *PLAYER_KEYS), f"key in {where}:")
+    check_keys(table, ("shape", *KEYS, *PLAYER_KEYS), f"key in {where}:")
     if "shape" not in table:
         raise BadInput(f'No shape is named in {where}. Add one, as in: shape = "torus"')
     if path:
@@ -107,7 +107,7 @@ def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = 
     table, folder = scenario_table(scenario, folder or Path())
     pairs = [*((key, table.get(key)) for key in KEYS), *keys.items()]
     given = {key: value for key, value in pairs if value is not None}
-    _check_keys(given, KEYS, "scenario key")
+    check_keys(given, KEYS, "scenario key")
     try:
         return Settings(shape=located(table["shape"], folder), **given)
     except ValidationError as errors:
@@ -117,9 +117,3 @@ def settings_from(scenario: Any, keys: Mapping[str, Any], folder: Path | None = 
         key = str(error["loc"][0])
         need = KEYS[key].rule.need
         raise BadInput(f"{key} cannot be {error['input']!r}. It must be {need}.") from None
-
-
-def _check_keys(table: Mapping[str, Any], known: Collection[str], kind: str) -> None:
-    for key in table:
-        if key not in known:
-            raise unknown_name(kind, key, known)

@@ -4,12 +4,12 @@ import ast
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import BadInput, unknown_name
+from ..errors import BadInput, check_keys
 from .sources import member_of
 
 _SPEC = re.compile(r"(?P<target>.*?)(?:\[(?P<keywords>\s*\w+\s*=.*|)\])?", re.DOTALL)
@@ -64,13 +64,11 @@ def imported(spec: Spec) -> Any:
     return member_of(module, spec.name, spec.where)
 
 
-def check_keywords(make: Callable[..., Any], keys: Iterable[str], name: str) -> None:
+def check_keywords(make: Callable[..., Any], keys: Collection[str], name: str) -> None:
     """Refuse a keyword that `make` does not take, naming the nearest that it does."""
     parameters = inspect.signature(make).parameters
     if any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
         return
-    for key in keys:
-        if not parameters:
-            raise BadInput(f"{name} takes no keywords, so not '{key}'.")
-        if key not in parameters:
-            raise unknown_name(f"keyword of {name}:", key, parameters)
+    if keys and not parameters:
+        raise BadInput(f"{name} takes no keywords, so not '{next(iter(keys))}'.")
+    check_keys(keys, parameters, f"keyword of {name}:")

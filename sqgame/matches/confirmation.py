@@ -13,20 +13,16 @@ import numpy as np
 
 from ..errors import BadInput
 from ..game.endings import AGENT_ERRORS, MatchOver
-from ..game.estimates import accepted
+from ..game.estimates import accepted, differs, same_estimate
 from ..game.queries import begin, query_name
 from ..game.result import Result
 from ..game.transcript import Transcript, region_sketch
-from ..geometry import Bools, Floats
 from ..loading.agents import Agent
 from ..loading.pickling import dumps
 from ..loading.scenario import stream
 from ..oracles.running import drive
 from ..protocol import Estimate, Learner, Query, Routine, Rules
 from ..workers.worker import WorkerLost, call_elsewhere
-
-REPLAY_SLACK = 1e-6
-"""In units of ε. Two processes may round differently, and so small a change wins nothing."""
 
 
 class _Streak(NamedTuple):
@@ -113,16 +109,12 @@ def _repeat(
 ) -> None:
     records = transcript.rounds()
 
-    def differs(again: Floats, before: Floats) -> Bools:
-        slack = REPLAY_SLACK * rules.eps
-        return ~np.isclose(again, before, rtol=1e-12, atol=slack, equal_nan=True)
-
     def recorded_answers(queries: list[Query]) -> list[Any]:
         if (record := next(records, None)) is None:
             raise _Differs("it asked for an extra round")
         if len(queries) != len(record.labels):
             raise _Differs(f"it asked a different number of queries in round {record.number}")
-        moved = differs(np.array([region_sketch(q.within) for q in queries]), record.regions)
+        moved = differs([region_sketch(q.within) for q in queries], record.regions, rules.eps)
         if moved.any():
             index = int(moved.argmax())
             raise _Differs(f"it moved {query_name(record.number, index, record.labels[index])}")
@@ -133,12 +125,7 @@ def _repeat(
         raise _Differs(f"it stopped before round {record.number}")
     if returned is None:
         raise _Differs("it resigned")
-    again = accepted(returned, rules.n)
-    if (
-        again.vertices.shape != estimate.vertices.shape
-        or differs(again.vertices, estimate.vertices).any()
-        or not np.array_equal(np.asarray(again.simplices), np.asarray(estimate.simplices))
-    ):
+    if not same_estimate(accepted(returned, rules.n), estimate, rules.eps):
         raise _Differs("it returned another estimate")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import BadInput
+from ..game.estimates import differs, same_estimate
 from ..game.queries import query_name
 from ..game.result import Result
 from ..game.transcript import RoundRecord, Transcript
@@ -21,9 +22,6 @@ from ..loading.trust import check_record
 from ..protocol import Estimate
 from .playing import run_within_limits
 from .recordings import ESTIMATE, RESULT, TRANSCRIPT, as_saved, read_estimate, read_record
-
-MEAN_SLACK = 1e-6
-"""In units of τ, or of ε for lengths. Another machine rounds differently."""
 
 _COMPARED = ("reason", "queries", "rounds", "vertices", "closed", "betti")
 
@@ -128,7 +126,7 @@ def _in_round(old: RoundRecord, new: RoundRecord, result: Result) -> str | None:
         if was is None or now is None:
             return f"{name} {'is no longer asked' if now is None else 'is not in the record'}."
         for field, unit, a, b in zip(fields, units, was, now, strict=True):
-            apart = np.abs(a - b) > MEAN_SLACK * unit if unit else a != b
+            apart = differs(b, a, unit) if unit else a != b
             if not np.any(apart):
                 continue
             if field == "region":
@@ -141,10 +139,9 @@ def _in_round(old: RoundRecord, new: RoundRecord, result: Result) -> str | None:
 def _in_verdict(record: dict[str, Any], result: Result) -> str | None:
     now = result.as_dict()
     changed = [key for key in _COMPARED if record[key] != now[key]]
-    if not changed and record["hausdorff"] and result.hausdorff:
-        slack = MEAN_SLACK * result.rules.eps
-        if not np.allclose(record["hausdorff"], result.hausdorff, rtol=0, atol=slack):
-            changed = ["hausdorff"]
+    scored = not changed and record["hausdorff"] and result.hausdorff
+    if scored and differs(result.hausdorff, record["hausdorff"], result.rules.eps).any():
+        changed = ["hausdorff"]
     if not changed:
         return None
     key = changed[0]
@@ -153,14 +150,6 @@ def _in_verdict(record: dict[str, Any], result: Result) -> str | None:
 
 def _in_estimate(before: Estimate | None, result: Result) -> str | None:
     now = as_saved(result)
-    if before is None or now is None:
-        same = before is now
-    else:
-        slack = MEAN_SLACK * result.rules.eps
-        same = (
-            np.array_equal(np.asarray(before.simplices), np.asarray(now.simplices))
-            and before.vertices.shape == now.vertices.shape
-            and np.allclose(before.vertices, now.vertices, rtol=1e-12, atol=slack)
-        )
+    same = same_estimate(now, before, result.rules.eps) if before and now else before is now
     fault = "is missing" if before is None else "holds another estimate"
     return None if same else f"the queries and the verdict agree, but {ESTIMATE} {fault}."

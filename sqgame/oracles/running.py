@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import BadInput
 from ..game.endings import MatchOver
 from ..game.estimates import accepted
-from ..game.queries import CheckedQuery, begin, checked, in_rounds
+from ..game.queries import CheckedQuery, begin, checked, in_rounds, real_numbers
 from ..loading.agents import LearnerLike, find_agent
 from ..loading.scenario import stream
 from ..protocol import Estimate, Learner, Query, Routine, Rules, T
@@ -96,15 +96,12 @@ def _answer_shape(query: CheckedQuery, n: int) -> tuple[int, ...]:
 
 def _read_answer(answer: Any, query: CheckedQuery, shape: tuple[int, ...]) -> Any:
     """A copy, shaped as a referee gives it. A flat array will do, as from `Query.total`."""
-    try:
-        values = np.asarray(answer).astype(float, casting="same_kind")
-    except (TypeError, ValueError):
+    if (values := real_numbers(answer)) is None:
         fault = f"is a {type(answer).__name__} of no real numbers"
+    elif shape != values.shape != (math.prod(shape),) and (values.ndim or math.prod(shape) > 1):
+        fault = f"has shape {values.shape}, not {shape}"
+    elif not np.isfinite(values).all():
+        fault = "holds NaN or infinity"
     else:
-        if shape != values.shape != (math.prod(shape),) and (values.ndim or math.prod(shape) > 1):
-            fault = f"has shape {values.shape}, not {shape}"
-        elif not np.isfinite(values).all():
-            fault = "holds NaN or infinity"
-        else:
-            return values.reshape(shape) if shape else values.item()
+        return values.reshape(shape) if shape else values.item()
     raise BadInput(f"The oracle's answer to {query.name} {fault}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
-from ..errors import BadInput, unknown_name
+from ..errors import BadInput, check_keys
 from ..keys import MODELS
 from ..loading.settings import settings_from
 
@@ -41,9 +41,8 @@ class Limits:
 def limits_from(given: Mapping[str, Any]) -> Limits:
     """Each limit is one value, a collection of values to choose from, or None."""
     choices: dict[str, Any] = {}
+    check_keys(given, LimitKeys.__annotations__, "limit")
     for key, value in given.items():
-        if key not in LimitKeys.__annotations__:
-            raise unknown_name("limit", key, LimitKeys.__annotations__)
         if value is not None:
             several = isinstance(value, Iterable) and not isinstance(value, str)
             choices[key] = tuple(_checked(key, one) for one in (value if several else [value]))

@@ -1,7 +1,8 @@
 """The scenarios of a tournament, multiplied out by its cases and its sweep."""
 
 import math
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import BadInput
+from ..errors import BadInput, check_keys
 from ..keys import KEYS
 from ..loading.fingerprints import fingerprint
 from ..loading.registry import load
@@ -21,7 +22,6 @@ from ..loading.shapes import shape_fingerprint, shape_name
 from ..loading.specs import read_spec
 from ..loading.trust import check_shape
 from ..reporting.stats.rows import setting_text
-from .entries import as_list, as_table, label_of
 from .rows import Row, portable
 
 CASE_KEYS = ("shape", *KEYS)
@@ -145,3 +145,32 @@ def _distinct(cases: list[Case], swept: tuple[str, ...]) -> list[Case]:
             label = f"{case.label} #{number}"
         kept[label, *(case.fields[key] for key in swept)] = replace(case, label=label)
     return list(kept.values())
+
+
+def as_list(value: Any, key: str) -> list[Any]:
+    """The entries of a list that must not be empty. A lone entry stands for a list of one."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    many = isinstance(value, Iterable) and not isinstance(value, str | os.PathLike | Mapping)
+    entries = list(value) if many else [value]
+    if not entries:
+        raise BadInput(f"{key} is empty. List at least one, or leave it out.")
+    return entries
+
+
+def as_table(value: Any, known: Sequence[str], kind: str) -> dict[str, Any]:
+    """A table whose keys, in lower case, are all `known`."""
+    if not isinstance(value, Mapping):
+        raise BadInput(f"Expected a table of keys and values, not {value!r}.")
+    table = {str(key).lower(): entry for key, entry in value.items()}
+    if len(table) < len(value):
+        raise BadInput(f"{value!r} gives a key twice, in different letter case. Keep one.")
+    check_keys(table, known, kind)
+    return table
+
+
+def label_of(table: Mapping[str, Any]) -> str | None:
+    label = table.get("label")
+    if label is not None and not (isinstance(label, str) and label.strip()):
+        raise BadInput(f"label cannot be {label!r}. It must be some text, in quotes.")
+    return label

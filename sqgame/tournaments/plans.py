@@ -14,8 +14,7 @@ from ..game.endings import Role
 from ..loading.agents import Agent, find_agent
 from ..loading.settings import read_toml
 from ..loading.trust import check_agent
-from .cases import CASE_KEYS, Case, cases_from
-from .entries import as_list, as_table, label_of
+from .cases import CASE_KEYS, Case, as_list, as_table, cases_from, label_of
 
 MAX_MATCHES = 1_000_000
 """The rows are held in memory, at about 3 kB each."""

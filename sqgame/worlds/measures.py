@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from ..geometry import Floats, Ints
 from ..geometry.polynomials import grid
+from .cells import spread_out
 from .world import PatchPoints
 
 # Numbers in one batch of Jacobians, which bounds the memory of a pass over all patches.
@@ -66,14 +67,8 @@ def patch_sides(world: Tiling) -> Floats:
 def cover(sides: Floats, spacing: float, least: int = 1) -> Spots:
     """A grid in each patch of these `sides`, at most `spacing` apart and `least` to an axis."""
     counts = np.maximum(np.ceil(sides / spacing), least).astype(int)
-    sizes = counts.prod(axis=1)
-    patch = np.repeat(np.arange(len(sides)), sizes)
-    rank = np.arange(len(patch)) - (np.cumsum(sizes) - sizes)[patch]
-    u = np.empty((len(patch), sides.shape[1]))
-    for axis, count in enumerate(counts[patch].T):
-        rank, tick = np.divmod(rank, count)
-        u[:, axis] = (tick + 0.5) / count
-    return Spots(patch, u)
+    patch, steps = spread_out(counts)
+    return Spots(patch, (steps + 0.5) / counts[patch])
 
 
 def volume_elements(jacobians: Floats) -> Floats:

@@ -19,8 +19,7 @@ from ...loading.scenario import build, describe, size_refusal
 from ...loading.settings import ScenarioLike, Settings, settings_from
 from ...matches.progress import progress_bar
 from ...reporting.files import write_atomically
-from ..cases import Case
-from ..entries import as_list
+from ..cases import Case, as_list
 from ..plans import Entrant, Entrants, entrants_from, seeds_from
 from ..rows import Row
 from ..runner import Runner, chosen_pool
