@@ -11,11 +11,21 @@ MANIFEST = ".report-files"
 
 _FIGURES = (
     *("win-matrix", "wins-by-scenario", "queries-against-floor", "wins-against-queries"),
-    *("error-against-eps", "sweep-*", "non-strict-win-matrix"),
+    *("performance-profile", "error-against-queries", "error-against-eps", "sweep-*"),
+    *("non-strict-win-matrix", "non-strict-sweep-*"),
 )
 _TABLES = (
-    *("standings", "win-matrix", "pairs", "equilibrium", "cases", "reasons"),
-    *("non-strict-standings", "non-strict-win-matrix"),
+    *(
+        "standings",
+        "adversaries",
+        "win-matrix",
+        "pairs",
+        "equilibrium",
+        "settings",
+        "cases",
+        "reasons",
+    ),
+    *("non-strict-standings", "non-strict-adversaries", "non-strict-win-matrix"),
 )
 REPORT_FILES = (
     *("results.csv", "report.html"),

@@ -1,99 +1,154 @@
 """The report's tables beyond the standings."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from statistics import median
 
 from . import text
+from .stats.cases import Cases
 from .stats.equilibria import Equilibrium
 from .stats.pairs import Comparison
-from .stats.rates import Tally, typical_queries
+from .stats.rates import Tally
 from .stats.rows import SYMBOLS, Row, by, error_ratios, grouped, setting_text
-from .tables import ADVERSARY, LEARNER, QUERIES, TALLY, Column, Table, tally_values
+from .stats.scores import mean_score, typical_queries
+from .tables import ADVERSARY, LEARNER, QUERIES, SCORE, Column, Table, tally_columns, tally_values
+
+_CASE = Column("Case", ("case",))
 
 
 def win_table(rows: Sequence[Row], learners: Sequence[str], name: str) -> Table:
     """Every cell of the win matrix, with its interval."""
-    cells = grouped(rows, lambda row: (row["learner"], row["adversary"]))
+    cells = grouped(rows, itemgetter("learner", "adversary"))
     adversaries = list(by(rows, "adversary"))
+    breached = any(row["breaches"] for row in rows)
+    caption = "Each learner against each adversary, over all cases and seeds."
     return Table(
         name,
-        "Each learner against each adversary, over all scenarios and seeds. Breaches counts the "
-        "answers that left the legal interval.",
-        (LEARNER, ADVERSARY, *TALLY, Column("Breaches", ("breaches",), text.whole)),
+        caption + breached * " Breaches counts the answers that were more than τ off.",
+        (
+            *(LEARNER, ADVERSARY, SCORE, *tally_columns(Tally.of(rows).voids, rates=True)),
+            Column("Breaches", ("breaches",), text.whole).only_if(breached),
+        ),
         [
-            (learner, adversary, *tally_values(Tally.of(own)), sum(r["breaches"] or 0 for r in own))
+            (
+                *(learner, adversary, mean_score(own), *tally_values(Tally.of(own))),
+                sum(row["breaches"] or 0 for row in own),
+            )
             for learner in learners
             for adversary in adversaries
             for own in [cells.get((learner, adversary), [])]
         ],
+        keys=2,
     )
 
 
-def case_table(rows: Sequence[Row], swept: Sequence[str]) -> Table:
-    """Each learner in each scenario at each swept setting."""
-    keys = list(dict.fromkeys([*swept, "ambient", "eps", "tau"]))
-    cases = grouped(rows, lambda row: (row["scenario"], *(row[key] for key in keys)))
+def settings_table(rows: Sequence[Row], cases: Cases) -> Table:
+    """What was played in each case, and who did best."""
+    keys = list(dict.fromkeys(["d", "ambient", "eps", "tau", *cases.varied]))
+    if any(row.get("budget") is not None for row in rows) and "budget" not in keys:
+        keys.append("budget")
+    return Table(
+        "settings",
+        "The cases. The hidden shape has dimension d and lies in a space of dimension n. A win "
+        "needs a distance of at most ε, and answers may be off by τ. Best is the learner with the "
+        "highest mean score.",
+        (
+            _CASE,
+            *(Column(SYMBOLS.get(key, key), (key,), _setting) for key in keys),
+            Column("Best", ("best",)),
+        ),
+        [
+            (name, *(own[0][key] for key in keys), _best(own))
+            for name, own in grouped(rows, cases.name).items()
+        ],
+    )
+
+
+def _setting(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else setting_text(value, 3)
+
+
+def _best(rows: Sequence[Row]) -> str | None:
+    means = {name: mean_score(own) or 0 for name, own in by(rows, "learner").items()}
+    top = max(means.values())
+    return text.listed([name for name, mean in means.items() if mean == top], 3) if top else None
+
+
+def case_table(rows: Sequence[Row], cases: Cases) -> Table:
+    """Each learner in each case."""
+    keys = list(dict.fromkeys(["scenario", *cases.varied, "ambient", "eps", "tau"]))
     return Table(
         "cases",
-        "Each learner in each case, over all adversaries and seeds. Error is the median of the "
-        "Hausdorff distance over ε.",
+        "Each learner in each case, over the adversaries and seeds. Queries is the geometric mean "
+        "over wins. With fewer than the floor, no learner wins on every shape. Error is the "
+        "median distance from the truth, in units of ε.",
         (
-            Column("Scenario", ("scenario",)),
-            *(Column(SYMBOLS.get(key, key), (key,), _setting) for key in keys),
-            LEARNER,
-            *TALLY,
+            *(_CASE, Column("", tuple(keys)), LEARNER, SCORE),
+            *tally_columns(Tally.of(rows).voids),
             QUERIES,
             Column("Floor", ("floor",), text.whole),
             Column("Error", ("error_over_eps",), text.significant),
         ),
         [
             (
-                *case,
-                learner,
+                *(name, tuple(own[0][key] for key in keys), learner, mean_score(own)),
                 *tally_values(Tally.of(own)),
                 typical_queries(own),
                 own[0]["floor"],
                 median(ratios) if (ratios := error_ratios(own)) else None,
             )
-            for case, played in cases.items()
+            for name, played in grouped(rows, cases.name).items()
             for learner, own in by(played, "learner").items()
         ],
+        keys=2,
     )
-
-
-def _setting(value: object) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else setting_text(value)
 
 
 def pair_table(compared: Sequence[Comparison]) -> Table:
     versus = "{:,} : {:,}".format
+    both_won = any(pair.queries.matches for pair in compared)
+    both_lost = any(pair.error.matches for pair in compared)
+    caption = [
+        "Learners A and B on the matches decided for both. Lead is A's score less B's. Seeds "
+        "counts those at which A, and at which B, scored more. Won alone counts the matches that "
+        "only A, and only B, won.",
+        "Queries is B's over A's where both won." if both_won else "",
+        "Miss is B's distance over A's where both lost." if both_lost else "",
+        "Each p is for the measure to its left, and allows for testing all the pairs at once.",
+    ]
     return Table(
         "pairs",
-        "Learners A and B on the matches decided for both. Matches at one seed share their "
-        "random numbers, so each seed votes once: for the learner that won more of them, and for "
-        "the one that more often asked fewer queries where both won. Each p is an exact two-sided "
-        "sign test on those votes, with Holm's adjustment over the pairs.",
+        " ".join(filter(None, caption)),
         (
-            Column("A", ("first",)),
-            Column("B", ("second",)),
-            Column("Shared", ("shared",), text.whole),
+            *(Column("A", ("first",)), Column("B", ("second",)), Column("", ("shared",))),
+            Column("Lead", ("score_lead",), "{:.2f}".format),
+            Column("Seeds", ("seeds_first_ahead", "seeds_second_ahead"), versus),
+            Column("p", ("score_p",), text.p_value),
             Column("Won alone", ("only_first_won", "only_second_won"), versus),
-            Column("Seeds", ("seeds_first_won_more", "seeds_second_won_more"), versus),
+            Column("", ("seeds_first_won_more", "seeds_second_won_more")),
             Column("p", ("wins_p",), text.p_value),
-            Column("Queries B/A", ("query_ratio",), text.significant),
-            Column("Seeds", ("seeds_first_cheaper", "seeds_second_cheaper"), versus),
-            Column("p", ("queries_p",), text.p_value),
+            Column("Queries", ("query_ratio",), _times).only_if(both_won),
+            Column("", ("seeds_first_cheaper", "seeds_second_cheaper")),
+            Column("p", ("queries_p",), text.p_value).only_if(both_won),
+            Column("Miss", ("miss_ratio",), _times).only_if(both_lost),
+            Column("p", ("miss_p",), text.p_value).only_if(both_lost),
         ),
         [
             (
-                *(c.first, c.second, c.shared, (c.only_first, c.only_second)),
-                *((c.wins.ahead, c.wins.behind), c.wins.p if c.shared else None),
-                *(c.query_ratio, (c.queries.ahead, c.queries.behind)),
-                c.queries.p if c.query_ratio else None,
+                *(c.first, c.second, c.score.matches),
+                *(c.score.mean, (c.score.ahead, c.score.behind), c.score.p),
+                *((c.only_first, c.only_second), (c.wins.ahead, c.wins.behind), c.wins.p),
+                *(c.queries.ratio, (c.queries.ahead, c.queries.behind), c.queries.p),
+                *(c.error.ratio, c.error.p),
             )
             for c in compared
         ],
+        keys=2,
     )
+
+
+def _times(ratio: float) -> str:
+    return f"{text.significant(ratio)}×"
 
 
 def equilibrium_table(solved: Equilibrium) -> Table:
@@ -104,7 +159,7 @@ def equilibrium_table(solved: Equilibrium) -> Table:
         "learner to it. Other weights may do as well."
     )
     if solved.left_out:
-        caption += f" Left out for want of decided matches: {', '.join(solved.left_out)}."
+        caption += f" Left out for want of decided matches: {text.listed(solved.left_out, 8)}."
     sides = {"learner": solved.learners, "adversary": solved.adversaries}
     return Table(
         "equilibrium",
@@ -129,7 +184,7 @@ def equilibrium_table(solved: Equilibrium) -> Table:
 def reason_table(rows: Sequence[Row]) -> Table:
     """How many matches each learner did not win, by reason."""
     unwon = (row for row in rows if row["outcome"] != "win")
-    groups = grouped(unwon, lambda r: (r["learner"], r["outcome"], r["reason"], r["strict"]))
+    groups = grouped(unwon, itemgetter("learner", "outcome", "reason", "strict"))
     return Table(
         "reasons",
         "Matches not won, by reason.",

@@ -10,27 +10,8 @@ from collections.abc import Iterable, Sequence
 MISSING = "–"
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_LATEX = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After a row's \\ or a rule, these two would be read as its options.
-        "[": "{[}",
-        "*": "{*}",
-        "`": r"\textasciigrave{}",
-        "–": "--",
-        "×": r"$\times$",
-        "ε": r"$\varepsilon$",
-        "τ": r"$\tau$",
-        "σ": r"$\sigma$",
-        "ρ": r"$\rho$",
-    }
-)
+# After a comma or a space, or before an agent's parameters, but never inside "n = 16".
+_BREAKS = re.compile(r"(?<=,)(?! )|(?<=[^=] )(?!=)|(?=\[)")
 
 
 def printable(text: str) -> str:
@@ -49,15 +30,13 @@ def shortened(text: str, length: int) -> str:
 
 
 def wrapped(name: str, width: int) -> str:
-    """A name on several lines, broken for choice before an agent's parameters."""
-    parts = [name] if len(name) <= width else name.replace("[", "\n[", 1).splitlines()
-    return "\n".join(line for part in parts for line in textwrap.wrap(part, width))
-
-
-def latex(text: str) -> str:
-    """LaTeX source that prints `text`."""
-    # Two hyphens would join into a dash.
-    return "-{}".join(part.translate(_LATEX) for part in re.split("-(?=-)", printable(text)))
+    """A name on lines of at most `width` letters, with each key kept beside its value."""
+    lines = [""]
+    for piece in _BREAKS.split(name):
+        if len((lines[-1] + piece).rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(part for line in lines for part in textwrap.wrap(line, width))
 
 
 def encoded(text: str) -> bytes:
@@ -101,7 +80,18 @@ def significant(number: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.2g}"
+    return "< 0.001" if p < 0.001 else f"{p:.3g}" if 0.049 < p < 0.051 else f"{p:.2g}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Names as in a sentence, with those past the `most` counted."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def counted(number: int, one: str, many: str) -> str:

@@ -26,10 +26,12 @@ def report(folder: str | PathLike[str]) -> Path:
     folder = Path(folder).expanduser()
     run = read_run(folder)
     lines = ([row[column] for column in COLUMNS] for row in run.rows)
-    write_atomically(folder / "results.csv", text.encoded(text.csv_text(COLUMNS, lines)))
+    results = text.encoded(text.csv_text(COLUMNS, lines))
+    write_atomically(folder / "results.csv", results)
     contents = contents_of(run.rows, run.swept)
-    replace_exports(folder, contents.exports())
+    replace_exports(folder, contents.exports)
     path = folder / "report.html"
-    html = page(run.name, run.rows, run.planned, run.swept, run.views, contents)
+    files = contents.exports | {"results.csv": results}
+    html = page(run.name, run.rows, run.planned, run.views, contents, files)
     write_atomically(path, text.encoded(html))
     return path

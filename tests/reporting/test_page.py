@@ -1,24 +1,29 @@
+"""The page in Chromium, sent alone: one of 10,000 matches, whose names are hostile."""
+
 import base64
 import io
+import re
 import shutil
+import subprocess
+import zipfile
 from dataclasses import replace
 from fnmatch import fnmatch
-from functools import partial
-from html import escape
 
+import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.image import imread
-from report_rows import HOSTILE, drawn_result, html_of, record, row, season
+from report_rows import HOSTILE, drawn_result, holed, season
 
 import sqgame
+from sqgame.reporting import text
 from sqgame.reporting.contents import contents_of
-from sqgame.reporting.figures.style import exported
-from sqgame.reporting.files import REPORT_FILES, check_room_for_report, replace_exports
+from sqgame.reporting.figures.style import ERROR_MAP
+from sqgame.reporting.files import REPORT_FILES
 from sqgame.reporting.html.page import page
 from sqgame.reporting.scene3d.views import view_of
-from sqgame.tournaments.rows import COLUMNS, Played
-from sqgame.tournaments.store import open_store
+from sqgame.tournaments.rows import COLUMNS
 
 QUIET_CHROMIUM = [
     "--disable-background-networking",
@@ -29,96 +34,43 @@ QUIET_CHROMIUM = [
 ]
 
 
-@pytest.fixture
-def svg_only(monkeypatch):
-    """The page needs no PDF, which takes nearly half the time."""
-    monkeypatch.setattr("sqgame.reporting.contents.exported", partial(exported, formats=["svg"]))
+LEARNERS = HOSTILE[:3]
+SCENARIO = "</script><img src=x>"
+# The rows that have views, the rows that crashed, and how many there are.
+SPHERE, KNOT, CLOUD, HOLED = range(4)
+CRASHES = range(10, 250)
+MATCHES = 10_080
+RIM = to_rgb("#e0189b")
 
 
-def stored(folder, rows, missing=0):
-    with open_store(folder) as store:
-        store.plan("trial", (), [(str(i), {}) for i in range(len(rows) + missing)])
-        store.save({str(i): Played(fields) for i, fields in enumerate(rows)})
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """The page's path, and the files that it should give out."""
+    rows = season(LEARNERS, [SCENARIO], seeds=280)
+    for index, row in enumerate(rows):
+        row["command"] += f" --adversary '{row['adversary']}' # {index}"
+    for index in CRASHES:
+        message = 'Traceback:\n  File "<img src=y>"\n' * 50 + f"ValueError: fault-{index}."
+        rows[index] |= {"outcome": "loss", "reason": "crash", "hausdorff_high": None}
+        rows[index]["message"] = message
+    for index in (SPHERE, KNOT, CLOUD):
+        rows[index] |= {"outcome": "win", "reason": "within-eps", "hausdorff_high": 0.1}
+    rows[HOLED] |= {"outcome": "loss", "reason": "too-far", "hausdorff_high": 0.7, "closed": False}
+    sphere, cloud = drawn_result("sphere", 1500), drawn_result("circle", 300)
+    cloud = replace(cloud, estimate=sqgame.Estimate(cloud.estimate.vertices))
+    results = [sphere, drawn_result("trefoil", 300), cloud, holed(sphere, 0.7)]
+    views = dict(enumerate(map(view_of, results)))
+    views[SPHERE]["errors"][:] = 0.4
+    contents = contents_of(rows, ["ambient"])
+    table = text.csv_text(COLUMNS, (map(row.get, COLUMNS) for row in rows))
+    files = contents.exports | {"results.csv": text.encoded(table)}
+    path = tmp_path_factory.mktemp("alone") / "report.html"
+    path.write_text(page(HOSTILE[0], rows, len(rows), views, contents, files), encoding="utf-8")
+    return path, files
 
 
-def test_an_interrupted_run_is_reported_beside_the_users_own_files(tmp_path):
-    stored(tmp_path, record("=1+1", "wwlv"), missing=3)
-    (tmp_path / "figures").mkdir()
-    (tmp_path / "figures" / "mine.svg").write_text("mine")
-    check_room_for_report(tmp_path)
-    html = sqgame.report(str(tmp_path)).read_text(encoding="utf-8")
-    assert "4 of 7 matches played, 3 missing" in html
-    assert "sqgame play circle --seed 2" in html and "sqgame play circle --seed 1" not in html
-    results = pd.read_csv(tmp_path / "results.csv")
-    assert list(results.outcome) == ["win", "win", "loss", "void"]
-    assert set(results.learner) == {"'=1+1"}
-    assert (tmp_path / "figures" / "win-matrix.pdf").read_bytes().startswith(b"%PDF")
-    assert "2/3" in (tmp_path / "tables" / "standings.tex").read_text(encoding="utf-8")
-    assert (tmp_path / "figures" / "mine.svg").read_text() == "mine"
-    check_room_for_report(tmp_path)
-
-
-def test_a_run_with_no_rows_has_a_page_and_a_header(tmp_path):
-    stored(tmp_path, [], missing=5)
-    assert "No match has been played" in sqgame.report(tmp_path).read_text(encoding="utf-8")
-    assert tuple(pd.read_csv(tmp_path / "results.csv").columns) == COLUMNS
-
-
-def test_a_file_in_the_way_is_named_and_kept(tmp_path):
-    (tmp_path / "tables").write_text("mine")
-    with pytest.raises(sqgame.BadInput, match="tables"):
-        replace_exports(tmp_path, {"tables/a.csv": b""})
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
-def test_stale_exports_go_unless_the_user_has_changed_them(tmp_path):
-    replace_exports(tmp_path, {f"tables/{name}": b"old" for name in ("kept", "stale", "edited")})
-    (tmp_path / "tables" / "edited").write_bytes(b"mine")
-    (tmp_path / "tables" / "copy").write_bytes(b"old")
-    replace_exports(tmp_path, {"tables/kept": b"new"})
-    left = {path.name: path.read_bytes() for path in (tmp_path / "tables").iterdir()}
-    assert left == {"kept": b"new", "edited": b"mine", "copy": b"old"}
-
-
-def test_non_strict_matches_change_no_main_figure_or_table(svg_only):
-    strict = record("a", "ll") + record("b", "lv")
-    loose = record("a", "ww", adversary="gaussian", strict=False)
-    alone, both = (contents_of(rows, ()).exports() for rows in (strict, strict + loose))
-    assert {name for name in alone if alone[name] != both[name]} == set()
-    assert all("non-strict" in name for name in both.keys() - alone.keys())
-    assert b"gaussian" in both["tables/non-strict-win-matrix.csv"]
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_run_of_voids_against_a_non_strict_adversary_says_both(svg_only):
-    rows = [row(reason="undecided", strict=False, budget=b, floor=None) for b in (None, 0, 5)]
-    html = html_of(rows, ["budget"])
-    assert "Only non-strict adversaries played" in html and "No match was decided" in html
-
-
-def test_a_sweep_of_thousands_of_values_makes_a_small_page_and_a_whole_table(svg_only):
-    rows = [row(eps=0.1 + i / 1e4) for i in range(3000)]
-    contents = contents_of(rows, ["eps"])
-    assert len(contents.tables["cases"].lines) == 3000
-    assert len(page("trial", rows, 3000, ["eps"], {}, contents)) < 500_000
-
-
-def test_ten_thousand_losses_are_all_listed_in_under_15_mb(svg_only):
-    view = view_of(drawn_result("torus", 15_000))
-    command = "sqgame play torus --learner '/a/long/path/" + "to/" * 40 + "mine.py:Mine' --seed {} "
-    traceback = 'Traceback:\n  File "<mine>", line 1\n' * 50 + "ValueError: {}"
-    rows = [row(seed=seed, reason="too-far") for seed in range(24)] + [
-        row(seed=seed, reason="crash", message=traceback.format(seed), command=command.format(seed))
-        for seed in range(24, 10_000)
-    ]
-    html = html_of(rows, views=dict.fromkeys(range(24), view))
-    assert len(html.encode()) < 15e6
-    assert html.count("<code>sqgame play") == 10_000 and "ValueError: 9999" in html
-    assert 'id="view-choice"' in html
-
-
-@pytest.fixture
-def tab():
+@pytest.fixture(scope="module")
+def window():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("there is no chromium on PATH")
@@ -126,57 +78,219 @@ def tab():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-        opened = browser.new_page(viewport={"width": 800, "height": 700})
+        opened = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
         opened.set_default_timeout(120_000)
         yield opened
         browser.close()
 
 
-def coloured_share(tab):
-    """How much of the 3D canvas is in colour, once plotly has drawn it."""
-    url = tab.evaluate("document.querySelector('#view')._fullLayout.scene._scene.toImage('png')")
-    picture = imread(io.BytesIO(base64.b64decode(url.partition(",")[2])))[:, :, :3]
-    return (picture.max(axis=2) - picture.min(axis=2) > 0.15).mean()
+@pytest.fixture
+def tab(window, report):
+    """The page, freshly opened. It must raise no error, and ask for nothing but itself."""
+    address, faults = report[0].as_uri(), []
+    listeners = {
+        "console": lambda message: message.type == "error" and faults.append(message.text),
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda sent: sent.url.startswith((address, "data:")) or faults.append(sent.url),
+    }
+    window.goto("about:blank")
+    window.set_viewport_size({"width": 1000, "height": 760})
+    window.emulate_media(color_scheme="light")
+    for event, listener in listeners.items():
+        window.on(event, listener)
+    window.goto(address)
+    window.wait_for_selector("#match-table .match")
+    on_show(window, SPHERE)
+    yield window
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
+    assert faults == []
 
 
-def test_the_page_draws_everything_offline_and_names_stay_text(tab, tmp_path, svg_only):
-    rows = season(HOSTILE, scenarios=["</script><img src=x>"], seeds=1)
-    rows.append(row(HOSTILE[0], seed=9, reason="crash", message="<b>\n<img src=y>", scenario="<i>"))
-    cloud = drawn_result("circle", 300)
-    cloud = replace(cloud, estimate=sqgame.Estimate(cloud.estimate.vertices))
-    results = [drawn_result("sphere", 3000), drawn_result("trefoil", 300), cloud]
-    views = dict(enumerate(map(view_of, results)))
-    path = tmp_path / "report.html"
-    contents = contents_of(rows, ["ambient"])
-    html = page(HOSTILE[0], rows, len(rows), ["ambient"], views, contents)
-    path.write_text(html, encoding="utf-8")
-    assert all(any(fnmatch(name, known) for known in REPORT_FILES) for name in contents.exports())
+def on_show(tab, index):
+    """Wait until the picture is of this row, whose number ends its command. The menu agrees."""
+    tab.locator("#view-command", has_text=re.compile(f"# {index}$")).wait_for()
+    assert tab.input_value("#view-choice") == str(index)
 
-    errors, requests = [], []
-    tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    tab.on("pageerror", lambda error: errors.append(error))
-    tab.on("request", lambda request: requests.append(request.url))
-    tab.goto(path.as_uri())
 
-    drawings = tab.locator("figure svg").all()
-    assert len(drawings) == 7
+def picture(tab):
+    """The 3D view's RGBA pixels, once it has been drawn again."""
+    draw = "async () => (await new Promise(requestAnimationFrame), view.toDataURL())"
+    return imread(io.BytesIO(base64.b64decode(tab.evaluate(draw).partition(",")[2])))
+
+
+def where(pixels, colour, within=0.01):
+    return (np.abs(pixels[..., :3] - colour[:3]).max(axis=-1) < within) & (pixels[..., 3] > 0.9)
+
+
+def column(tab, title):
+    return tab.locator(f"#match-table td[data-title='{title}']").all_text_contents()
+
+
+def test_the_first_screen_explains_the_game_and_names_stay_text(tab, report):
+    for words in ("A learner must", "wins a match", "Aamari and Knop", "points ahead", "chance (p"):
+        box = tab.locator("header p", has_text=words).bounding_box()
+        assert box["y"] + box["height"] < 760
+    for link in tab.locator("nav a").all():
+        assert tab.text_content(f"{link.get_attribute('href')} h2") == link.text_content()
+    assert tab.locator("nav a").count() == tab.locator("section").count() == 10
+    drawings = tab.locator("figure .wide svg").all()
+    assert len(drawings) == 9
     for drawing in drawings:
-        assert drawing.bounding_box()["height"] > 50 and drawing.locator("path").count() > 5
-    assert tab.locator("img").count() == 0 and tab.locator("script").count() == 3
-    for place in ("#table-standings td", "#figure-win-matrix text", "#figure-sweep-ambient text"):
-        assert set(HOSTILE) <= {cell.strip() for cell in tab.locator(place).all_text_contents()}
-    assert escape(HOSTILE[0]) in tab.inner_html("#losses")
+        assert drawing.bounding_box()["height"] > 50 and drawing.locator("path").count() > 3
+    assert tab.locator("img").count() == 0 and tab.locator("script").count() == 2
+    for place in ("#table-standings td", "#figure-sweep-ambient text", "#match-filters option"):
+        assert set(LEARNERS) <= {cell.strip() for cell in tab.locator(place).all_text_contents()}
+    assert all(any(fnmatch(name, known) for known in REPORT_FILES) for name in report[1])
+    assert report[0].stat().st_size < 4e6
 
-    whole = coloured_share(tab)
-    tab.fill("#view-round", "6")
-    assert 0 < coloured_share(tab) < whole / 2
-    last = tab.get_attribute("#view-round", "max")
-    tab.fill("#view-round", str(int(last) - 2))
+
+def test_ten_thousand_matches_are_filtered_sorted_and_copied(tab, report):
+    results = pd.read_csv(io.BytesIO(report[1]["results.csv"]))
+    assert tab.text_content("#match-count") == f"1–20 of {MATCHES:,}"
+    tab.select_option("[name=learner]", LEARNERS[2])
+    tab.select_option("[name=outcome]", "loss")
+    lost = results[(results.learner == LEARNERS[2]) & (results.outcome == "loss")]
+    assert tab.text_content("#match-count") == f"1–20 of {len(lost):,}"
+    assert set(column(tab, "Result")) == {"loss: too-far"}
+    for ascending in (True, False):
+        tab.click("th[data-key=queries] button")
+        spent = [f"{queries:,}" for queries in lost.queries.sort_values(ascending=ascending)]
+        assert column(tab, "Queries") == spent[:20]
+    tab.click("#match-next")
+    assert column(tab, "Queries") == spent[20:40]
+
+    tab.select_option("[name=learner]", "")
+    tab.fill("[name=words]", "FAULT-77.")
+    assert (column(tab, "Result"), column(tab, "Distance / ε")) == (["loss: crash"], ["–"])
+    assert "<img src=y>" in tab.text_content("#match-table pre")
+    tab.click("#match-table .actions button")
+    tab.get_by_text("Copied").wait_for()
+    assert tab.evaluate("navigator.clipboard.readText()") == results.command[77]
+
+
+def test_links_and_back_keep_the_menu_and_the_picture_on_one_match(tab):
+    tab.check("[name=viewed]")
+    assert tab.locator("#match-table .actions a").count() == 5
+    for index in (KNOT, CRASHES[0]):
+        tab.click(f"a[href='#view-{index}']")
+        on_show(tab, index)
+        assert 0 <= tab.locator("#view").bounding_box()["y"] < 300
+    assert "No estimate" in tab.text_content("#view-facts") and picture(tab)[..., 3].any()
+    tab.go_back()
+    on_show(tab, KNOT)
+    tab.select_option("#view-choice", str(CLOUD))
+    on_show(tab, CLOUD)
+    before = picture(tab)
+    tab.goto("about:blank")
+    tab.go_back()
+    on_show(tab, CLOUD)
+    assert np.array_equal(picture(tab), before)
+    tab.wait_for_selector("#match-table .match")
+    count = "1–5 of 5" if tab.is_checked("[name=viewed]") else f"1–20 of {MATCHES:,}"
+    tab.get_by_text(count).wait_for()
+
+
+def test_the_3d_view_has_true_colours_and_keeps_its_worst_point_in_sight(tab):
+    def in_colour():
+        return where(picture(tab), ERROR_MAP(0.4)).sum()
+
+    def label_shows():
+        return where(picture(tab), (1, 1, 1), 0.1).sum() > 800
+
+    whole = picture(tab)
+    assert in_colour() > 0.5 * (whole[..., 3] > 0.9).sum() and label_shows()
+    for _ in range(4):
+        tab.click("#view-in")
+    assert picture(tab)[..., 3].sum() > 2 * whole[..., 3].sum() and label_shows()
+    tab.click("#view-reset")
+    assert np.array_equal(picture(tab), whole)
+    tab.hover("#view")
+    box = tab.locator("#view").bounding_box()
+    tab.mouse.down()
+    tab.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2)
+    tab.mouse.up()
+    assert not np.array_equal(picture(tab), whole) and label_shows()
+
+    full, last = in_colour(), tab.get_attribute("#view-round", "max")
+    tab.fill("#view-round", "4")
+    assert 0 < in_colour() < full / 2
+    tab.fill("#view-round", str(int(last) - 1))
     tab.click("#view-play")
     tab.get_by_text(f"round {last} of {last}").wait_for()
-    tab.check("#view-truth")
-    for index in (1, 2):
-        tab.select_option("#view-choice", index=index)
-        assert 0.002 < coloured_share(tab) < whole / 2
-    assert tab.is_hidden("#view-growth")
-    assert (errors, requests) == ([], [path.as_uri()])
+
+    tab.hover("#view")
+    top = tab.evaluate("scrollY")
+    tab.mouse.wheel(0, 200)
+    tab.wait_for_function("top => scrollY > top", arg=top)
+
+
+def test_a_hole_has_a_rim_and_the_truth_shows_through_it(tab):
+    assert not where(picture(tab), RIM).any()
+    tab.select_option("#view-choice", str(HOLED))
+    on_show(tab, HOLED)
+    pixels = picture(tab)
+    y, x = np.nonzero(where(pixels, RIM))
+    assert len(x) > 300
+    # The ring and its label are level with the middle of the hole.
+    inside = pixels[int(y.mean()) - 25, int(x.mean())]
+    assert np.ptp(inside[:3]) < 0.1 and inside[3] == 1
+
+
+def contrast(first, second):
+    """Of two CSS colours, as the accessibility guidelines define it."""
+    channels = np.array([re.findall(r"\d+", colour)[:3] for colour in (first, second)], float)
+    dim, bright = sorted((channels / 255) ** 2.2 @ (0.2126, 0.7152, 0.0722) + 0.05)
+    return bright / dim
+
+
+def test_it_reads_at_390_pixels_and_in_the_dark(tab):
+    def css(selector, name):
+        return tab.eval_on_selector(selector, f"node => getComputedStyle(node).{name}")
+
+    tab.set_viewport_size({"width": 390, "height": 844})
+    tab.emulate_media(color_scheme="dark")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    lede = tab.locator(".lede").bounding_box()
+    assert lede["y"] + lede["height"] < 844
+    boxes = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+    for selector in ("figure .narrow text", ".league td", "#match-table td", "#viewer button"):
+        shown = tab.eval_on_selector_all(selector, boxes)
+        assert min(box["left"] for box in shown) >= 0 and max(box["right"] for box in shown) <= 390
+    letters = tab.eval_on_selector_all("figure .narrow text", boxes)
+    assert min(max(box["height"], box["width"]) for box in letters) >= 10
+
+    paper = css("body", "backgroundColor")
+    assert contrast(paper, "0 0 0") < 1.5
+    for selector in ("h1", ".caption", "nav a", ".reason.loss", "#match-table td"):
+        assert contrast(css(selector, "color"), paper) > 4.5
+    assert contrast(css("#figure-performance-profile .narrow text", "fill"), paper) > 4.5
+    assert css("#figure-performance-profile .narrow path", "fill") == paper
+
+
+def test_the_page_alone_gives_out_its_figures_and_tables(tab, report):
+    def downloaded(name):
+        with tab.expect_download() as download:
+            tab.click(f"a[download='{name}']")
+        return download.value.path().read_bytes()
+
+    for name in (
+        "figures/performance-profile.pdf",
+        "figures/sweep-ambient.svg",
+        "tables/pairs.tex",
+    ):
+        assert downloaded(name.partition("/")[2]) == report[1][name]
+    archive = zipfile.ZipFile(io.BytesIO(downloaded("results.csv.zip")))
+    assert archive.read("results.csv") == report[1]["results.csv"]
+    links = tab.eval_on_selector_all("a", "nodes => nodes.map(node => node.getAttribute('href'))")
+    assert all(link.startswith(("#", "data:", "https://arxiv.org/")) for link in links)
+    assert sum(link.startswith("data:") for link in links) == len(report[1])
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="there is no pdftotext")
+def test_it_prints_with_its_losses(tab):
+    assert tab.is_hidden("#losses li >> nth=0")
+    printed = subprocess.check_output(["pdftotext", "-", "-"], input=tab.pdf()).decode()
+    commands = tab.locator("#losses code").all_text_contents()
+    assert len(commands) > 10 and all(command in printed for command in commands)
+    assert "ValueError: fault-10." in printed and tab.is_hidden("#losses li >> nth=0")

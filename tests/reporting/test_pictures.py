@@ -95,10 +95,10 @@ def test_a_view_is_small_however_large_the_estimate(shape, points_only, monkeypa
     assert ("rounds" in view) != points_only
 
 
-def test_a_match_without_an_estimate_has_a_picture_but_no_view():
+def test_a_match_without_an_estimate_is_drawn_as_its_truth_alone():
     result = drawn_result("circle", 20)
     resigned = replace(result, reason="resigned", estimate=None, hausdorff=None, worst_point=None)
-    assert view_of(resigned) == {}
+    assert view_of(resigned).keys() == {"truth_vertices", "truth_simplices", "shown"}
     assert {"No estimate", "Loss: resigned"} <= set(words(picture(resigned)))
     assert pixels(picture(replace(resigned, world=None))).min() < 0.5
 
@@ -140,13 +140,19 @@ def test_names_in_a_picture_are_not_mathematics_and_settings_are_left_alone():
     assert matplotlib.rcParams["font.size"] == before
 
 
+def test_a_pictures_title_keeps_every_key():
+    name = "circle[eps=0.01,tau=0.0001,ambient=64,density=3]"
+    shown = words(picture(replace(drawn_result("circle", 20), scenario=name, adversary=name)))
+    assert name in shown and f"grid against {name}" in shown
+
+
 def test_the_standings_and_views_load_no_plotting_library():
     code = (
         "import json, sys, sqgame.reporting.tables, sqgame.reporting.scene3d.views\n"
         "print(json.dumps(list(sys.modules)))"
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
-    assert not {"matplotlib", "plotly", "cvxpy"} & set(loaded)
+    assert not {"matplotlib", "cvxpy"} & set(loaded)
 
 
 def frontier(learners, **changes):

@@ -1,5 +1,6 @@
 """Made-up rows and results for testing the report."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -76,8 +77,57 @@ def season(learners=("a", "b", "c"), scenarios=("circle", "torus"), seeds=4):
     return rows
 
 
+def ladder(seeds=7):
+    """Six learners on cases that differ in several keys at once, some of them with a budget."""
+    rng = np.random.default_rng(0)
+    # Each learner's thrift, and the hardness past which it fails.
+    learners = {"atlas": (1, 5.2), "rescaled": (12, 4.1), "propagation": (25, 3)}
+    learners |= {"naive": (60, 3), "lloyd": (4, 1.5), "grid": (0.5, 0.6)}
+    cases = [
+        {"scenario": "circle", "eps": 0.1, "tau": 1e-3},
+        {"scenario": "circle", "eps": 1e-3, "tau": 1e-5, "ambient": 32},
+        {"scenario": "sphere", "d": 2, "eps": 0.05, "tau": 3e-5},
+        *({"scenario": "trefoil", "eps": 1e-4, "budget": b} for b in (300, 3000, 30_000)),
+        {"scenario": "torus", "d": 2, "eps": 0.0167, "tau": 1.54e-6, "ambient": 8},
+        {"scenario": "klein", "d": 2, "eps": 0.01, "tau": 2e-4, "ambient": 4},
+    ]
+    rows = []
+    for (rung, case), (learner, (thrift, limit)), (j, adversary), seed in product(
+        enumerate(cases),
+        learners.items(),
+        enumerate(("noise", "rounding", "swapper")),
+        range(seeds),
+    ):
+        queries = int(thrift * 40 * 2.5**rung * rng.lognormal(0, 0.05))
+        ratio = 0.2 + 0.8 * 3 ** (rung + 0.2 * j - limit) * rng.lognormal(0, 0.3)
+        if budget := case.get("budget"):
+            queries, ratio = budget, (thrift * 1500 / budget) ** (limit / 3) * rng.lognormal(0, 0.2)
+        reason = "within-eps" if ratio <= 1 else "budget" if budget else "too-far"
+        error = ratio * case["eps"]
+        if learner == "naive" and rung == 7:
+            reason, error, queries = "timeout", None, 0
+        command = f"sqgame play {case['scenario']} --learner {learner} --adversary {adversary}"
+        fields = {"queries": queries, "hausdorff_low": error, "hausdorff_high": error}
+        fields |= {"command": f"{command} --seed {seed}", "floor": 5 * rung}
+        rows.append(row(learner, adversary, seed, reason, **case, **fields))
+    return rows
+
+
+LADDER_KEYS = ("eps", "tau", "ambient", "budget")
+
+
 def html_of(rows, swept=(), views=None, planned=0, name="trial"):
-    return page(name, rows, planned or len(rows), swept, views or {}, contents_of(rows, swept))
+    contents = contents_of(rows, swept)
+    return page(name, rows, planned or len(rows), views or {}, contents, contents.exports)
+
+
+def holed(result, radius):
+    """The result with a hole of some radius in its estimate, which loses it the match."""
+    vertices, merged = np.unique(result.estimate.vertices.round(9), axis=0, return_inverse=True)
+    simplices, centre = merged.ravel()[result.estimate.simplices], vertices[len(vertices) // 2]
+    kept = (np.linalg.norm(vertices[simplices] - centre, axis=2) > radius).all(axis=1)
+    lost = {"reason": "too-far", "hausdorff": (radius, radius), "worst_point": centre}
+    return replace(result, estimate=Estimate(vertices, simplices[kept]), **lost)
 
 
 def drawn_result(shape, size, seed=0, **keys):

@@ -1,83 +1,99 @@
-"""The report's figures that compare learners: wins, queries and errors."""
+"""The report's figures that compare learners: wins, queries and errors. Widths are in inches."""
 
 import math
 from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from .. import text
-from ..stats.rates import Tally, share_won_within
-from ..stats.rows import Row, by, decided, error_ratios, won
-from .style import ALARM, INK, MUTED, WIDTH, Mark, add_legend, label, log_axis
+from ..stats.cases import SETTINGS
+from ..stats.rates import Curve, Tally
+from ..stats.rows import Row, by, decided, error_ratio, error_ratios, grouped, won
+from .style import ALARM, FLOOR_FILL, LETTER, MUTED, Mark, add_legend, extent, label, log_axis
 
 Marks = Mapping[str, Mark]
-Cases = Mapping[str, Sequence[Row]]
-T = TypeVar("T", float, tuple[int, float])
+Groups = Mapping[str, Sequence[Row]]
+T = TypeVar("T", float, tuple[float, float])
 
-# In inches, enough for the counts. Columns that do not fit go in further blocks below.
-NARROWEST_CELL = 0.7
 # A matrix with more cells would fill several pages, and is left to its table.
 MATRIX_CELLS = 600
-# A strip shows this many order statistics at most: more would only overprint.
-STRIP_DOTS = 40
-# A staircase is drawn through this many of its steps at most.
-STEPS = 400
-FLOOR_FILL = "#cfd5dd"
+# A figure's strips share this many order statistics: more would overprint, and swell the page.
+STRIP_DOTS = 1000
+DOTS_A_STRIP = (5, 40)
+# A staircase, or a learner's cloud of cases, is drawn through this many points at most.
+POINTS = 300
+# One exact or one wild estimate must not squeeze all the others into a line.
+ERROR_RANGE = (1e-3, 1e5)
 
 _RATE_COLOURS = LinearSegmentedColormap.from_list(
     "rate", ["#b02f3e", "#f0ab85", "#f8f1dc", "#a3cae2", "#2865a8"]
 )
+# A cell keeps its colour on a dark page, so its text has inks that the page leaves alone.
+_DARK_INK, _LIGHT_INK = "#111111", "#fefefe"
+_SLANT = 40  # degrees
+_LIMITS = ("budget", "deadline")
 
 
-def win_matrix(rows: Sequence[Row], learners: Sequence[str], column: str) -> Figure | None:
-    """Each learner's win rate under each value of `column`, unless there are too many to read."""
-    groups = list(by(rows, column).items())
+def win_matrix(groups: Groups, learners: Sequence[str], width: float) -> Figure | None:
+    """Each learner's wins in each group of matches, unless there are too many to read."""
     if len(groups) * len(learners) > MATRIX_CELLS:
         return None
-    names = [label(name) for name in learners]
-    margin = 0.15 + 0.075 * max(map(len, names))
-    blocks = math.ceil(len(groups) / ((WIDTH - margin) // NARROWEST_CELL))
-    across = math.ceil(len(groups) / blocks)
-    cell = min((WIDTH - margin) / across, 1.25)
-    titles = [text.wrapped(label(name), int(cell / 0.068)) for name, _ in groups]
-    head = 0.35 + 0.33 * max(title.count("\n") + 1 for title in titles)
-    height = blocks * (len(learners) + head)
-    figure = Figure(figsize=(WIDTH, 0.44 * height))
+    own = [by(group, "learner") for group in groups.values()]
+    tallies = [[Tally.of(line.get(learner, [])) for learner in learners] for line in own]
+    names = [label(name, 0.32 * width) for name in groups]
+    margin = extent(names)[0] + 0.12
+    heights = np.array([extent([name])[1] + 0.11 for name in names])
+    narrowest = 0.03 + LETTER * max(len(_cell_text(t)) for line in tallies for t in line)
+    # Columns that do not fit go in further blocks below.
+    blocks = math.ceil(len(learners) / max((width - margin) // max(narrowest, 0.3), 1))
+    across = math.ceil(len(learners) / blocks)
+    cell = min((width - margin) / across, 1.1)
+    titles = [label(name, max(cell, 1.2)) for name in learners]
+    long, tall = extent(titles)
+    slanted = long > cell
+    head = 0.15 + tall + slanted * long * math.sin(math.radians(_SLANT))
+    block_height = head + heights.sum()
+    figure = Figure(figsize=(width, blocks * block_height))
     axes = figure.add_axes((0, 0, 1, 1))
-    left = -(WIDTH + margin - across * cell) / 2 / cell
-    axes.set(xlim=(left, left + WIDTH / cell), ylim=(height, 0))
+    left = -(width + margin - across * cell) / 2
+    axes.set(xlim=(left, left + width), ylim=(blocks * block_height, 0))
     axes.set_axis_off()
-    for index, (_, group) in enumerate(groups):
-        block, x = divmod(index, across)
-        top = block * (len(learners) + head) + head
-        axes.text(x + 0.5, top - 0.1, titles[index], ha="center", va="bottom")
-        own = by(group, "learner")
-        for y, learner in enumerate(learners):
-            _cell(axes, x, top + y, Tally.of(own.get(learner, [])))
-            if x == 0:
-                axes.text(-0.1 / cell, top + y + 0.5, names[y], ha="right", va="center")
+    for index, title in enumerate(titles):
+        block, column = divmod(index, across)
+        x, top = column * cell, block * block_height + head
+        heading = axes.text(x + cell / 2, top - 0.05, title, ha="center", va="bottom")
+        if slanted:
+            heading.set(rotation=-_SLANT, ha="right", rotation_mode="anchor")
+        tops = top + np.cumsum(heights) - heights
+        for name, line, y, height in zip(names, tallies, tops, heights, strict=True):
+            _cell(axes, Rectangle((x, y), cell, height), line[index])
+            if column == 0:
+                axes.text(-0.08, y + height / 2, name, ha="right", va="center")
     return figure
 
 
-def _cell(axes: Axes, x: float, y: float, tally: Tally) -> None:
+def _cell_text(tally: Tally) -> str:
+    return f"{tally.wins}/{tally.decided}" if tally.decided else text.MISSING
+
+
+def _cell(axes: Axes, box: Rectangle, tally: Tally) -> None:
     rate = tally.rate
-    fill = "#f3f4f6" if rate is None else _RATE_COLOURS(rate)
-    ink = MUTED if rate is None else "white" if abs(rate - 0.5) > 0.38 else INK
-    axes.add_artist(Rectangle((x, y), 1, 1, facecolor=fill, edgecolor="white", linewidth=2))
-    counts = [f"{tally.wins}/{tally.decided}"] if tally.decided else []
-    counts += [f"{tally.voids} void"] if tally.voids else []
-    shown = text.MISSING if rate is None else text.percent(rate)
-    axes.text(x + 0.5, y + 0.47, shown, ha="center", color=ink, size=9.5, weight="bold")
-    axes.text(x + 0.5, y + 0.8, ", ".join(counts) or "not played", ha="center", color=ink, size=6.5)
+    box.set(facecolor="none" if rate is None else _RATE_COLOURS(rate), edgecolor="w", linewidth=1.5)
+    ink = MUTED if rate is None else _LIGHT_INK if abs(rate - 0.5) > 0.38 else _DARK_INK
+    axes.add_artist(box)
+    x, y = box.get_center()
+    axes.text(x, y, _cell_text(tally), ha="center", va="center_baseline", color=ink, size=7.5)
 
 
-def queries_against_floor(cases: Cases, marks: Marks) -> Figure | None:
+def queries_against_floor(cases: Groups, marks: Marks, width: float) -> Figure | None:
     """The queries of won matches in each case, beside Theorem G.3's floor."""
     spent = [
         {
@@ -88,22 +104,20 @@ def queries_against_floor(cases: Cases, marks: Marks) -> Figure | None:
     ]
     if not any(spent):
         return None
-    figure, axes = _strips(list(cases), spent, marks)
+    figure, axes = _strips(list(cases), spent, marks, width)
     floors = [min(row["floor"] or 0 for row in case) for case in cases.values()]
-    log_axis(axes.xaxis, [1, *floors, *(max(q) for case in spent for q in case.values())])
+    counts = [q for case in spent for own in case.values() for q in (min(own), max(own))]
+    log_axis(axes.xaxis, [*floors, *counts, min(counts) / 3], ticks=round(width) + 1)
     left = axes.get_xlim()[0]
     for y, floor in enumerate(floors):
-        end = max(floor, left)
-        axes.barh(y, end - left, 0.5, left, color=FLOOR_FILL)
-        axes.annotate(
-            f"{floor:,}", (end, y), (3, 0), textcoords="offset points", va="center", color=MUTED
-        )
+        if floor:
+            axes.barh(y, floor - left, 0.5, left, color=FLOOR_FILL)
     axes.set_xlabel("queries in a won match")
-    add_legend(figure, marks, [(Patch(color=FLOOR_FILL), "floor (Theorem G.3)")])
+    add_legend(figure, marks, [(Patch(color=FLOOR_FILL), "floor")] if any(floors) else [])
     return figure
 
 
-def error_against_eps(cases: Cases, marks: Marks) -> Figure | None:
+def error_against_eps(cases: Groups, marks: Marks, width: float) -> Figure | None:
     """The Hausdorff distance over ε in each case."""
     ratios = [
         {name: error_ratios(own) for name, own in by(case, "learner").items()}
@@ -112,37 +126,43 @@ def error_against_eps(cases: Cases, marks: Marks) -> Figure | None:
     values = [value for case in ratios for own in case.values() for value in own]
     if not values:
         return None
-    # One exact or one wild estimate must not squeeze all the others into a line.
-    ratios = [{name: np.clip(own, 1e-3, 1e3).tolist() for name, own in c.items()} for c in ratios]
-    figure, axes = _strips(list(cases), ratios, marks)
-    log_axis(axes.xaxis, [*np.clip(values, 1e-3, 1e3), 1.1])
+    ratios = [
+        {name: np.clip(own, *ERROR_RANGE).tolist() for name, own in c.items()} for c in ratios
+    ]
+    figure, axes = _strips(list(cases), ratios, marks, width)
+    log_axis(axes.xaxis, [*np.clip(values, *ERROR_RANGE), 1.1], ticks=round(width) + 1)
     beyond = axes.axvspan(1, axes.get_xlim()[1], color=ALARM, alpha=0.08, linewidth=0, zorder=0)
     axes.axvline(1, color=ALARM, linewidth=0.8, zorder=1)
-    axes.set_xlabel("Hausdorff distance / ε")
+    axes.set_xlabel("distance from the truth / ε")
     add_legend(figure, marks, [(beyond, "too far")])
     return figure
 
 
 def _strips(
-    names: Sequence[str], values: Sequence[Mapping[str, Sequence[float]]], marks: Marks
+    names: Sequence[str],
+    values: Sequence[Mapping[str, Sequence[float]]],
+    marks: Marks,
+    width: float,
 ) -> tuple[Figure, Axes]:
     """A band a case and in it a strip a learner: a dot a match, and a marker at the median."""
-    band = min(0.12 + 0.075 * len(marks), 0.6)
-    figure = Figure(figsize=(WIDTH, 0.55 + max(band * len(names), 0.6)), layout="constrained")
+    names = [label(name, 0.36 * width) for name in names]
+    band = max(min(0.1 + 0.045 * len(marks), 0.36), extent(names)[1] + 0.03)
+    figure = Figure(figsize=(width, 0.55 + max(band * len(names), 0.6)), layout="constrained")
     axes = figure.add_subplot()
+    most = int(np.clip(STRIP_DOTS // (len(names) * len(marks)), *DOTS_A_STRIP))
     for place, (learner, mark) in enumerate(marks.items()):
         offset = 0.8 * ((place + 0.5) / len(marks) - 0.5)
         strips = [(y + offset, c[learner]) for y, c in enumerate(values) if c.get(learner)]
         if not strips:
             continue
-        dots = [(x, y) for y, own in strips for x in _spread(own, STRIP_DOTS)]
+        dots = [(x, y) for y, own in strips for x in _spread(own, most)]
         axes.plot(*np.transpose(dots), "o", color=mark.colour, ms=2.6, mew=0, alpha=0.4)
         medians = [(np.median(own), y) for y, own in strips]
-        axes.plot(*np.transpose(medians), mark.marker, color=mark.colour, ms=5.5, mec="w", mew=0.6)
+        axes.plot(*np.transpose(medians), mark.marker, color=mark.colour, ms=5, mec="w", mew=0.6)
     axes.hlines(
         np.arange(len(names) - 1) + 0.5, 0, 1, MUTED, lw=0.3, transform=axes.get_yaxis_transform()
     )
-    axes.set_yticks(range(len(names)), [label(name, 44) for name in names])
+    axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -156,26 +176,96 @@ def _spread(values: Sequence[T], most: int) -> list[T]:
     return [ordered[round(i)] for i in np.linspace(0, len(ordered) - 1, min(most, len(ordered)))]
 
 
-def wins_against_queries(rows: Sequence[Row], marks: Marks) -> Figure | None:
-    """The share of decided matches that each learner won within a number of queries."""
-    curves = {name: share_won_within(own) for name, own in by(decided(rows), "learner").items()}
+def staircases(curves: Mapping[str, Curve], cost: str, marks: Marks, width: float) -> Figure | None:
+    """The share of its decided matches that each learner won within some `cost`."""
     if not any(curves.values()):
         return None
-    figure = Figure(figsize=(WIDTH, 2.5), layout="constrained")
+    figure = Figure(figsize=(width, 2.6), layout="constrained")
     axes = figure.add_subplot()
-    log_axis(axes.xaxis, [max(q, 1) for curve in curves.values() for q, _ in curve])
-    left, right = axes.get_xlim()
-    for learner, curve in curves.items():
-        steps = [(left, 0.0), *((max(q, 1), share) for q, share in _spread(curve, STEPS))]
+    log_axis(axes.xaxis, [x for curve in curves.values() for x, _ in curve])
+    # No cost is below 1.
+    left, right = axes.set_xlim(left=max(axes.get_xlim()[0], axes.get_xlim()[1] ** -0.02))
+    for place, (learner, curve) in enumerate(curves.items()):
+        steps = [(left, 0.0), *_spread(curve, POINTS)]
+        # Curves often end level with each other, so their markers are spaced out.
+        last = right * (left / right) ** (0.012 + 0.05 * place / len(curves))
         axes.plot(
-            *np.transpose([*steps, (right, steps[-1][1])]),
+            *np.transpose([*steps, (max(last, steps[-1][0]), steps[-1][1]), (right, steps[-1][1])]),
             drawstyle="steps-post",
             color=marks[learner].colour,
             marker=marks[learner].marker,
-            markevery=[len(steps) - 1] if curve else [],
+            markevery=[len(steps)],
         )
-    axes.set(xlabel="queries allowed", ylabel="matches won", ylim=(-0.03, 1.04))
+    axes.set(xlabel=cost, ylabel="matches won", ylim=(-0.03, 1.04))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
     add_legend(figure, marks)
     return figure
+
+
+def error_against_queries(rows: Sequence[Row], marks: Marks, width: float) -> Figure | None:
+    """The median cost and error of each learner's wins, and of its losses, in each case."""
+    rows = decided(rows)
+    ratios = np.clip(error_ratios(rows), *ERROR_RANGE)
+    if not len(ratios):
+        return None
+    figure = Figure(figsize=(width, 3.3), layout="constrained")
+    if any(error_ratio(row) is None for row in rows):
+        above, axes = figure.subplots(2, sharex=True, height_ratios=(1, 8))
+        above.set_yticks([(len(marks) - 1) / 2], ["no\nestimate"])
+        above.set_ylim(len(marks), -1)
+        above.tick_params(length=0)
+        above.grid(axis="x")
+    else:
+        above = axes = figure.add_subplot()
+    # A match that was killed has no count of its queries, and must not stretch the axis.
+    log_axis(axes.xaxis, [max(r["queries"], 1) for r in rows if r["queries"] or error_ratio(r)])
+    left, own = axes.get_xlim()[0], by(rows, "learner")
+    for place, (learner, mark) in enumerate(marks.items()):
+        wins, losses, blanks = [], [], []
+        for game in grouped(own.get(learner, []), _without_limits).values():
+            points = _medians(game)
+            wins += [(x, y) for (is_win, _, _), (x, y) in points.items() if is_win]
+            losses += [(x, y) for (is_win, _, _), (x, y) in points.items() if y and not is_win]
+            blanks += [(max(x, left), float(place)) for x, y in points.values() if not y]
+            measured = {key: point for key, point in points.items() if point[1]}
+            if len({limits for _, _, limits in measured}) > 1:
+                line = np.transpose(_spread(list(measured.values()), POINTS))
+                axes.plot(*line, color=mark.colour, linewidth=0.9)
+        for panel, dots, fill in (
+            (axes, wins, mark.colour),
+            (axes, losses, "w"),
+            (above, blanks, "w"),
+        ):
+            if dots:
+                where = np.transpose(_spread(dots, POINTS))
+                panel.plot(
+                    *where, mark.marker, mec=mark.colour, mfc=fill, ms=4.2, mew=0.9, clip_on=False
+                )
+    log_axis(axes.yaxis, [ratios.min(), ratios.max(), 1.1])
+    axes.axhspan(1, axes.get_ylim()[1], color=ALARM, alpha=0.08, linewidth=0, zorder=0)
+    axes.axhline(1, color=ALARM, linewidth=0.8, zorder=1)
+    axes.set(xlabel="queries asked", ylabel="distance from the truth / ε")
+    axes.grid()
+    hollow = Line2D([], [], linestyle="", marker="o", mec=MUTED, mfc="w")
+    add_legend(figure, marks, [(hollow, "lost")] if len(won(rows)) < len(rows) else [])
+    return figure
+
+
+def _without_limits(row: Row) -> tuple[object, ...]:
+    return tuple(row.get(key) for key in SETTINGS if key not in _LIMITS)
+
+
+def _medians(rows: Sequence[Row]) -> dict[tuple[bool, bool, object], tuple[float, float]]:
+    """Median queries and error, which is 0 with no estimate, by result and by limits."""
+
+    def kind(row: Row) -> tuple[bool, bool, object]:
+        return row["outcome"] == "win", error_ratio(row) is None, tuple(map(row.get, _LIMITS))
+
+    return {
+        key: (
+            max(median(row["queries"] for row in own), 1),
+            0.0 if key[1] else float(np.clip(median(error_ratios(own)), *ERROR_RANGE)),
+        )
+        for key, own in grouped(rows, kind).items()
+    }

@@ -80,7 +80,7 @@ def _eps_tau(axes: Axes, data: Frontier, marks: Marks) -> None:
         handles.append(_floor(axes, floor, "swapper's floor"))
     _key(axes, handles)
     axes.set(xlabel="largest τ at which every match was won", ylabel="ε")
-    axes.set_title(f"{label(data['scenario'], 24)}, d = {data['d']}")
+    axes.set_title(label(f"{data['scenario']}, d = {data['d']}", 2.2))
 
 
 def _queries_eps(axes: Axes, data: Frontier, marks: Marks) -> None:

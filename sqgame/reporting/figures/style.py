@@ -21,6 +21,7 @@ from .. import text
 INK = "#1d2733"
 MUTED = "#66717e"
 FAINT = "#e3e7ec"
+FLOOR_FILL = "#cfd5dd"
 ALARM = "#c8283c"
 ERROR_COLOURS = ("#3567b5", "#37a3c4", "#86d4b4", "#f0ea8c", "#f9b04e")
 ERROR_MAP = LinearSegmentedColormap.from_list("error", ERROR_COLOURS).with_extremes(
@@ -28,10 +29,14 @@ ERROR_MAP = LinearSegmentedColormap.from_list("error", ERROR_COLOURS).with_extre
 )
 
 WIDTH = 7.0  # inches: the text width of a two-column paper
-LABEL_LENGTH = 36
+NARROW = 3.6  # inches: on a phone, this leaves the letters 11 pixels high
+LETTER = 0.068  # inches: the width of a typical letter
+LINE = 0.135  # inches: the height of a line of text
+# No name that was meant to be read is longer.
+LONGEST_LABEL = 200
 
 # Okabe and Ito's colours survive colour blindness, and the markers a grey print.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
+LEARNER_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
 _MARKERS = "osD^vPX<"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _RC = {
@@ -93,13 +98,20 @@ def styled() -> Iterator[None]:
 
 
 def marks_of(learners: Iterable[str]) -> dict[str, Mark]:
-    marks = map(Mark, cycle(_COLOURS), cycle(_MARKERS))
+    marks = map(Mark, cycle(LEARNER_COLOURS), cycle(_MARKERS))
     return dict(zip(dict.fromkeys(learners), marks, strict=False))
 
 
-def label(name: str, length: int = LABEL_LENGTH) -> str:
-    """A user's name, cut to fit a figure."""
-    return text.shortened(text.printable(name), length)
+def label(name: str, inches: float = math.inf) -> str:
+    """A user's name, on as many lines as it needs. Cutting it short could drop a key's name."""
+    letters = max(int(min(inches / LETTER, LONGEST_LABEL)), 1)
+    return text.wrapped(text.shortened(text.printable(name), LONGEST_LABEL), letters)
+
+
+def extent(labels: Iterable[str]) -> tuple[float, float]:
+    """The width and height, in inches, that hold any of the labels."""
+    split = [one.split("\n") for one in labels]
+    return LETTER * max(len(line) for lines in split for line in lines), LINE * max(map(len, split))
 
 
 def add_legend(
@@ -107,9 +119,9 @@ def add_legend(
 ) -> None:
     """One legend above the axes, for which the figure grows."""
     handles = [Line2D([], [], color=m.colour, marker=m.marker) for m in marks.values()]
-    names = [*map(label, marks), *(name for _, name in extras)]
-    # An entry takes about 0.065 inches a letter and 0.5 for its handle.
-    widths = [0.065 * len(name) + 0.5 for name in names]
+    names = [*(label(name, 2.7) for name in marks), *(name for _, name in extras)]
+    # An entry's handle takes about 0.45 inches.
+    widths = [extent([name])[0] + 0.45 for name in names]
     room = max(int(figure.get_figwidth() / max(widths)), 1)
     lines = 1 if sum(widths) < figure.get_figwidth() else math.ceil(len(names) / room)
     legend = figure.legend(
@@ -121,7 +133,7 @@ def add_legend(
     )
     for shown, name in zip(legend.get_texts(), names, strict=True):
         shown.set_text(name)
-    figure.set_figheight(figure.get_figheight() + 0.1 + 0.18 * lines)
+    figure.set_figheight(figure.get_figheight() + 0.1 + (0.045 + extent(names)[1]) * lines)
 
 
 def tick_text(value: float, plain: bool) -> str:
@@ -133,15 +145,15 @@ def tick_text(value: float, plain: bool) -> str:
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
 
 
-def log_axis(axis: Axis, values: Iterable[float], margin: float = 0.06) -> None:
+def log_axis(axis: Axis, values: Iterable[float], margin: float = 0.06, ticks: int = 8) -> None:
     """Make `axis` logarithmic around the positive `values`, with a few round ticks."""
     logs = [math.log10(value) for value in values if 0 < value < math.inf] or [0.0]
     pad = max(margin * (max(logs) - min(logs)), 0.1, (0.8 - max(logs) + min(logs)) / 2)
-    low, high = max(min(logs) - pad, -100), min(max(logs) + pad, 100)
+    low, high = max(min(logs) - pad, -100.0), min(max(logs) + pad, 100.0)
     name = "x" if axis is axis.axes.xaxis else "y"
     axis.axes.set(**{f"{name}scale": "log", f"{name}lim": (10**low, 10**high)})
     steps = (1, 2, 5) if high - low < 1.5 else (1, 3) if high - low < 2.2 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=8))
+    axis.set_major_locator(LogLocator(subs=steps, numticks=ticks))
     axis.set_minor_locator(NullLocator())
     plain = low > -3 and high < 4.3
     axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, plain)))

@@ -1,6 +1,7 @@
 """The report's figure for one swept setting."""
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from ..stats.rates import Tally
-from ..stats.rows import SYMBOLS, Row, by, error_ratios, setting_text, won
+from ..stats.rows import Row, by, error_ratios, grouped, key_name, setting_text, won
+from .charts import Groups
 from .style import ALARM, MUTED, WIDTH, Mark, add_legend, label, log_axis, tick_text
 
-# With more scenarios than this they are pooled, or the figure would outgrow a page.
-SCENARIO_ROWS = 4
+# With more rows of panels, the figure would outgrow a page.
+MOST_ROWS = 4
 # About this many letters fit along a panel's axis.
 AXIS_LETTERS = 18
 # Values that span this factor go on a logarithmic axis.
@@ -28,56 +30,85 @@ Spread = tuple[float, float, float]  # low, middle, high
 _NO_VALUE = (np.nan, np.nan, np.nan)
 
 
-def sweep(rows: Sequence[Row], key: str, marks: Mapping[str, Mark]) -> Figure | None:
-    """Win rate, queries and error against `key`, in a row for each scenario where it varies."""
-    panels = {name: own for name, own in by(rows, "scenario").items() if len(by(own, key)) > 1}
-    if not 0 < len(panels) <= SCENARIO_ROWS:
-        panels = {"all scenarios": list(rows)}
-    if len(by(rows, key)) < 2:
-        return None
-    figure = Figure(figsize=(WIDTH, 0.1 + 1.85 * len(panels)), layout="constrained")
-    grid = figure.subplots(len(panels), 3, squeeze=False)
-    floors = [_row(axes, own, key, marks) for axes, own in zip(grid, panels.values(), strict=True)]
-    for axes, name in zip(grid[:, 0], panels, strict=True):
-        axes.set_title(label(name, 26))
+def sweep_rows(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    """The matches of each row of panels, by its title, pooled no more than a page requires."""
+    # Adversaries that break the tolerance do so in unlike ways, and are the last to be pooled.
+    finer = "scenario" if rows[0]["strict"] else "adversary"
+    titles = {"scenario": "{scenario}", "adversary": "against {adversary}"}
+    for columns in (("scenario", "adversary"), (finer,)):
+        title = " ".join(titles[column] for column in columns)
+        if len(panels := grouped(rows, title.format_map)) <= MOST_ROWS:
+            return panels
+    return {"all matches": list(rows)}
+
+
+def common_rate(groups: Groups, key: str) -> float | None:
+    """The win rate, if it is the same for every learner at every value of `key`."""
+    cells = (grouped(own, itemgetter("learner", key)).values() for own in groups.values())
+    rates = {Tally.of(cell).rate for row in cells for cell in row} - {None}
+    return rates.pop() if len(rates) == 1 else None
+
+
+def sweep(groups: Groups, key: str, marks: Mapping[str, Mark], width: float) -> Figure:
+    """Queries, error and, if it varies, the win rate against `key`, for each group of matches."""
+    count = 2 + (common_rate(groups, key) is None)
+    across = count if width >= WIDTH else 1
+    down = len(groups) * count // across
+    figure = Figure(
+        figsize=(width, 0.1 + (1.85 if across > 1 else 1.45) * down), layout="constrained"
+    )
+    grid = figure.subplots(down, across, squeeze=False).reshape(len(groups), count).tolist()
+    # Every row has the same axis, even if an interrupted run has not reached all its values.
+    blank: dict[Any, list[Row]] = {row[key]: [] for own in groups.values() for row in own}
+    floors = [
+        _row(axes, blank | by(own, key), key, marks)
+        for axes, own in zip(grid, groups.values(), strict=True)
+    ]
+    for (axes, *_), name in zip(grid, groups, strict=True):
+        axes.set_title(label(name, 0.7 * width))
     floor = Line2D([], [], color=MUTED, linestyle="--")
-    add_legend(figure, marks, [(floor, "floor (Theorem G.3)")] if any(floors) else [])
+    add_legend(figure, marks, [(floor, "floor")] if any(floors) else [])
     return figure
 
 
-def _row(panels: Sequence[Axes], rows: Sequence[Row], key: str, marks: Mapping[str, Mark]) -> bool:
-    """Draw one scenario's three panels, and say whether a floor is among them."""
-    groups = by(rows, key)
+def _row(
+    panels: Sequence[Axes], groups: Mapping[Any, Sequence[Row]], key: str, marks: Mapping[str, Mark]
+) -> bool:
+    """Draw panels of the matches at each value, and say whether a floor is among them."""
     for axes in panels:
         places = _setting_axis(axes, key, list(groups))
         axes.grid()
     cells = {places[value]: by(groups[value], "learner") for value in places}
-    wins, queries, errors = panels
-    _curves(wins, cells, marks, _rate)
-    wins.set(ylabel="win rate", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
-    wins.yaxis.set_major_formatter(PercentFormatter(1))
+    *rates, queries, errors = panels
+    for wins in rates:
+        _curves(wins, cells, marks, _rate)
+        wins.set(ylabel="win rate", ylim=(-0.04, 1.04), yticks=[0, 0.5, 1])
+        wins.yaxis.set_major_formatter(PercentFormatter(1))
 
-    floors = [min(row["floor"] or 0 for row in groups[value]) or np.nan for value in places]
+    floors = [
+        min((row["floor"] or 0 for row in groups[value]), default=0) or np.nan for value in places
+    ]
     dot = "." if len(cells) <= MARKED_VALUES else ""
     queries.plot(list(cells), floors, "--", marker=dot, color=MUTED, linewidth=1)
     spent = _curves(queries, cells, marks, lambda own: _range([r["queries"] for r in won(own)]))
-    log_axis(queries.yaxis, [*spent, *floors])
+    log_axis(queries.yaxis, [*spent, *floors], ticks=6)
     queries.set_ylabel("queries in a win")
+    if not any(map(won, groups.values())):
+        queries.text(0.5, 0.8, "no wins", ha="center", color=MUTED, transform=queries.transAxes)
 
     errors.axhline(1, color=ALARM, linewidth=0.8)
-    log_axis(
-        errors.yaxis, [1, *_curves(errors, cells, marks, lambda own: _range(error_ratios(own)))]
-    )
+    ratios = _curves(errors, cells, marks, lambda own: _range(error_ratios(own)))
+    log_axis(errors.yaxis, [1, *ratios], ticks=6)
     errors.set_ylabel("distance / ε")
     return not np.isnan(floors).all()
 
 
 def _setting_axis(axes: Axes, key: str, values: Sequence[Any]) -> dict[Any, float]:
     """Set up the horizontal axis, and return each value's place on it, from left to right."""
-    axes.set_xlabel(SYMBOLS.get(key, key))
+    axes.set_xlabel(key_name(key))
     if not all(isinstance(value, int | float) for value in values):
         named = range(0, len(values), 1 + len(values) // 12)
-        axes.set_xticks(named, [label(setting_text(values[i]), 14) for i in named])
+        axes.set_xticks(named, [label(setting_text(values[i]), 1) for i in named])
         axes.set_xlim(-0.5, len(values) - 0.5)
         axes.tick_params(axis="x", labelrotation=90 if len(values) > 2 else 0)
         return {value: place for place, value in enumerate(values)}

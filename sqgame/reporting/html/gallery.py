@@ -1,63 +1,106 @@
 """Choosing the matches that the page shows in 3D, and packing their views for its script."""
 
 import base64
-import json
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from ...game.endings import REASONS
 from .. import text
 from ..scene3d.scenes import SHOWN_NOTES, Shown, scale_labels, scale_top
-from ..stats.rows import Row, case_name
+from ..stats.cases import Cases
+from ..stats.rows import Row, error_ratio
+from .embedding import packed
+from .matches import detail
 
-Views = Mapping[int, Mapping[str, NDArray[Any]]]
+View: TypeAlias = Mapping[str, NDArray[Any]]
+Views: TypeAlias = Mapping[int, View]
+
+_TRUTH = ("truth_vertices", "truth_simplices", "shown")
 
 
 def gallery(
-    rows: Sequence[Row], views: Views, swept: Sequence[str], best: str, room: int
+    rows: Sequence[Row], views: Views, cases: Cases, best: str, room: int
 ) -> list[dict[str, Any]]:
-    """As many views as fit in `room` bytes, as plain data, led by a win of the `best` learner."""
-    chosen: dict[int, dict[str, Any]] = {}
-    for index in _most_varied_first(rows, [i for i in views if views[i]], best):
-        packed = _packed(rows[index], views[index], swept)
-        if (size := len(json.dumps(packed))) <= room:
-            chosen[index] = packed
-            room -= size
+    """As many views as fit in `room` bytes, led by a win of the `best` learner.
+
+    Each has the `id` of its row, a `title`, and packed `data`.
+    """
+    views = {index: view for index, view in views.items() if view}
+    views |= _truths_of_unpictured_losses(rows, views)
+    chosen = {}
+    for index in _most_varied_first(rows, list(views), best):
+        data = packed(_plain(rows[index], views[index]))
+        if len(data) <= room:
+            chosen[index] = {"id": index, "title": _title(rows[index], cases), "data": data}
+            room -= len(data)
     # A surface makes the better first sight.
     order = sorted(chosen, key=lambda i: (*_standing(rows[i], best), rows[i]["d"] != 2, i))
-    return [chosen[index] for index in order]
+    return [chosen[index] | {"won": rows[index]["outcome"] == "win"} for index in order]
+
+
+def _truths_of_unpictured_losses(rows: Sequence[Row], views: Views) -> dict[int, View]:
+    """A match that was killed leaves no view. It had no estimate, so its shape is all there is."""
+
+    def shape(row: Row) -> tuple[object, ...]:
+        # Shapes given as objects, which have no command, may share a name.
+        label = "" if row["command"] else row["scenario"]
+        return row["shape"], row["ambient"], row.get("columns"), label
+
+    truths = {shape(rows[index]): view for index, view in views.items()}
+    seen = {_kind(rows[index]) for index in views}
+    found: dict[int, View] = {}
+    for index, row in enumerate(rows):
+        blank = row["outcome"] == "loss" and error_ratio(row) is None
+        if blank and _kind(row) not in seen and shape(row) in truths:
+            seen.add(_kind(row))
+            found[index] = {name: truths[shape(row)][name] for name in _TRUTH}
+    return found
+
+
+def _kind(row: Row) -> tuple[str, str, str]:
+    return row["learner"], row["outcome"], row["reason"]
 
 
 def _standing(row: Row, best: str) -> tuple[bool, bool, bool]:
-    return row["learner"] != best, row["outcome"] != "win", not row["strict"]
+    return row["outcome"] != "win", row["learner"] != best, not row["strict"]
 
 
 def _most_varied_first(rows: Sequence[Row], indices: Sequence[int], best: str) -> list[int]:
-    """One match for each scenario, learner and outcome, then a second of each, and so on."""
+    """One match for each learner and ending, then a second of each, and so on."""
     kinds: dict[tuple[str, ...], list[int]] = {}
     for index in sorted(indices, key=lambda i: (*_standing(rows[i], best), i)):
-        row = rows[index]
-        kinds.setdefault((row["scenario"], row["learner"], row["outcome"]), []).append(index)
+        kinds.setdefault(_kind(rows[index]), []).append(index)
     return [index for turn in zip_longest(*kinds.values()) for index in turn if index is not None]
 
 
-def _packed(row: Row, view: Mapping[str, NDArray[Any]], swept: Sequence[str]) -> dict[str, Any]:
+def _title(row: Row, cases: Cases) -> str:
+    ending = "" if row["outcome"] == "win" else f" · {row['outcome']}: {row['reason']}"
+    match = f"{row['learner']} against {row['adversary']} · {cases.name(row)} · seed {row['seed']}"
+    return text.printable(match + ending)
+
+
+def _plain(row: Row, view: View) -> dict[str, Any]:
+    ratio = error_ratio(row)
+    distance = "" if ratio is None else f"{text.significant(ratio)} ε"
     facts = [
-        f"Distance {text.significant(row['hausdorff_high'] / row['eps'])} ε",
-        text.counted(row["queries"], "query", "queries"),
-        text.counted(row["vertices"], "vertex", "vertices"),
-        f"Betti numbers {row['betti']}" if row["betti"] else "",
+        f"Distance {distance}" if distance else "No estimate: this is the truth alone",
+        text.counted(row["queries"], "query", "queries") if row["queries"] else "",
+        text.counted(row["vertices"], "vertex", "vertices") if distance else "",
         SHOWN_NOTES[Shown(int(view["shown"]))],
-        "drawn coarser" if view["coarse"] else "",
+        "drawn coarser" if view.get("coarse") else "",
     ]
-    top = scale_top(row["hausdorff_high"] / row["eps"])
+    meaning = REASONS[row["reason"]].meaning
+    top = scale_top(1 if ratio is None else ratio)
     return {
         "top": top,
         "labels": scale_labels(top),
-        "title": f"{case_name(row, swept)} · {row['learner']} against {row['adversary']} · "
-        f"seed {row['seed']} · {row['outcome']}",
+        "distance": distance,
+        "lost": row["outcome"] != "win",
+        "open": row.get("closed") is False,
+        "ending": f"{row['outcome'].title()}: {meaning}. {detail(row)}".strip(),
         "facts": " · ".join(filter(None, facts)),
         "command": row["command"] or "",
         "arrays": {

@@ -1,22 +1,27 @@
-"""report.html: one file that needs nothing else."""
+"""report.html, one file that needs nothing else, and the few lines that a notebook shows."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import metadata, resources
 
 import jinja2
 from markupsafe import Markup
 
+from ...game.endings import REASONS
 from .. import text
 from ..contents import Contents
-from ..figures.style import ALARM, ERROR_COLOURS
+from ..figures.catalogue import cost_drawings
+from ..figures.style import ALARM, ERROR_COLOURS, WIDTH, exported, marks_of, styled
+from ..findings import finding
 from ..stats.rates import Tally
-from ..stats.rows import Row, by
-from .defeats import defeat_groups
+from ..stats.rows import Row, by, grouped, main_and_apart
+from ..tables import League, standings_table
+from .agents import descriptions
+from .embedding import data_address, download, inline, packed
 from .gallery import Views, gallery
+from .matches import loss_groups, match_records
 
-# 3D views get what the figures and losses leave of this. With plotly's 5 MB that is under 15 MB.
-CONTENT_BYTES = 8_500_000
+# With all else, this keeps the page of 10,000 matches small enough to mail.
+VIEW_BYTES = 6_000_000
 # Nobody reads a longer table on a page. Its files hold every line.
 TABLE_LINES = 500
 
@@ -25,11 +30,59 @@ def page(
     name: str,
     rows: Sequence[Row],
     planned: int,
-    swept: Sequence[str],
     views: Views,
     contents: Contents,
+    files: Mapping[str, bytes],
 ) -> str:
-    """The page's HTML. Everything that is not marked as markup here is escaped."""
+    """The page's HTML, which gives out `files`. All that is not marked as markup is escaped."""
+    main, cases, learners = contents.main, contents.cases, contents.leagues["standings"].names
+    records = match_records(rows, cases)
+    meanings = {name: reason.meaning for name, reason in REASONS.items()}
+    return _template("page.jinja").render(
+        name=name,
+        version=metadata.version("sqgame"),
+        played=len(rows),
+        planned=planned,
+        contents=contents,
+        tally=Tally.of(main),
+        swept=any(figure.startswith("sweep-") for figure in contents.figures),
+        present={key: list(by(main, key)) for key in ("learner", "adversary", "seed")},
+        case_count=len(grouped(main, cases.name)),
+        about={side: descriptions(rows, side) for side in ("learner", "adversary")},
+        downloads={path: download(path, content) for path, content in files.items()},
+        table_lines=TABLE_LINES,
+        losses=loss_groups(rows, cases),
+        listed=len(records),
+        choices={key: list(by(records, key)) for key in ("learner", "adversary", "reason")},
+        matches=packed({"matches": records, "meanings": meanings}),
+        views=gallery(rows, views, cases, learners[0] if learners else "", VIEW_BYTES),
+        colours={"scale": ERROR_COLOURS, "alarm": ALARM},
+        style=Markup(_asset("page.css")),
+        script=Markup("\n".join(map(_asset, ("page.js", "matches.js", "viewer.js")))),
+    )
+
+
+def summary(rows: Sequence[Row]) -> str:
+    """HTML for a notebook: the finding, the standings and the main figure."""
+    main, apart = main_and_apart(rows)
+    league, image, caption = League.of(main), "", ""
+    with styled():
+        for drawing in cost_drawings(main, marks_of(by(rows, "learner"))):
+            if figure := drawing.draw(WIDTH):
+                image = data_address("main.svg", exported(figure, ["svg"])["svg"])
+                caption = drawing.caption
+                break
+    return _template("summary.jinja").render(
+        finding=finding(league),
+        standings=standings_table(league),
+        apart=standings_table(League.of(apart)),
+        only_non_strict=bool(main) and not main[0]["strict"],
+        image=image,
+        caption=caption,
+    )
+
+
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -37,49 +90,10 @@ def page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"whole": text.whole, "counted": text.counted}
-    tally = Tally.of(rows)
-    losses = environment.get_template("losses.jinja").render(
-        groups=defeat_groups(rows, swept), tally=tally
-    )
-    drawings = {n: _inline(n, plate.files["svg"]) for n, plate in contents.figures.items()}
-    room = CONTENT_BYTES - sum(len(text.encoded(part)) for part in (losses, *drawings.values()))
-    best = contents.ranked[0].learner if contents.ranked else ""
-    shown = gallery(rows, views, swept, best, room)
-    return environment.get_template("page.jinja").render(
-        name=name,
-        version=metadata.version("sqgame"),
-        played=len(rows),
-        planned=planned,
-        tally=tally,
-        count={key: len(by(rows, key)) for key in ("learner", "adversary", "scenario", "seed")},
-        contents=contents,
-        drawings=drawings,
-        table_lines=TABLE_LINES,
-        sweeps=[n for n in contents.figures if n.startswith("sweep-")],
-        losses=Markup(losses),
-        viewer={"views": shown, "colours": ERROR_COLOURS, "alarm": ALARM},
-        style=Markup(_asset("page.css")),
-        scripts=[Markup(_plotly()), Markup(_asset("viewer.js"))] if shown else [],
-    )
+    environment.filters |= {"whole": text.whole, "counted": text.counted, "listed": text.listed}
+    environment.globals["inline"] = inline
+    return environment.get_template(name)
 
 
 def _asset(name: str) -> str:
     return (resources.files(__package__) / name).read_text(encoding="utf-8")
-
-
-def _plotly() -> str:
-    from plotly.offline import get_plotlyjs
-
-    return get_plotlyjs()
-
-
-def _inline(name: str, svg: bytes) -> Markup:
-    """An SVG file as an element, with ids that no other figure on the page has."""
-    source = svg.decode()
-
-    def renamed(tag: re.Match[str]) -> str:
-        return re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", tag[0])
-
-    # matplotlib escapes < and > in text, so this touches tags alone.
-    return Markup(re.sub(r"<[^>]*>", renamed, source[source.index("<svg") :]))

@@ -56,7 +56,10 @@ def picture(result: Result) -> Figure:
 
 def _headline(figure: Figure, result: Result) -> None:
     rules = result.rules
-    names = f"{label(result.learner, 22)} against {label(result.adversary, 22)}"
+    title, names = (
+        label(result.scenario),
+        f"{label(result.learner)} against {label(result.adversary)}",
+    )
     verdict = "Win" if result.outcome == "win" else f"{result.outcome.title()}: {result.reason}"
     colour = {"win": _WON, "loss": ALARM, "void": MUTED}[result.outcome]
     facts = [
@@ -64,8 +67,9 @@ def _headline(figure: Figure, result: Result) -> None:
         f"{text.counted(result.queries, 'query', 'queries')} in "
         f"{text.counted(result.rounds, 'round', 'rounds')}",
     ]
-    figure.text(0.03, 0.935, label(result.scenario), size=14, weight="bold")
-    figure.text(0.03, 0.89, names, size=9.5)
+    # Long names are set smaller, so that they keep all their keys.
+    figure.text(0.03, 0.935, title, size=14 * 42 / max(len(title), 42), weight="bold")
+    figure.text(0.03, 0.89, names, size=9.5 * 54 / max(len(names), 54))
     figure.text(0.97, 0.935, verdict, size=14, weight="bold", color=colour, ha="right")
     figure.text(0.97, 0.89, "  ·  ".join(facts), size=8.5, color=MUTED, ha="right")
 

@@ -14,28 +14,28 @@ TRUTH_SIMPLICES = 2000
 
 
 def view_of(result: Result) -> dict[str, NDArray[Any]]:
-    """The arrays of a view, or none if the match has no estimate to draw.
+    """The arrays of a view, or none if the match left no world to draw.
 
-    `vertices` (V, 3) and `simplices` (S, k + 1) are the estimate, and `truth_vertices` and
-    `truth_simplices` the truth, in the scene's coordinates. `errors` (S,) are in units of ε.
-    `shown` is a `Shown`, and `coarse` says that detail was dropped. `rounds` (S,) and `worst`
-    (3,) are there when known.
+    `truth_vertices` and `truth_simplices` are the truth, in the scene's coordinates, and `shown`
+    is a `Shown`. Where there is an estimate, it is `vertices` (V, 3) and `simplices` (S, k + 1),
+    `errors` (S,) are in units of ε, and `coarse` says that detail was dropped. `rounds` (S,) and
+    `worst` (3,) are there when known.
     """
-    if result.world is None or result.hausdorff is None:
+    if result.world is None:
         return {}
     scene = scene_of(result, result.world, SIMPLICES, TRUTH_SIMPLICES)
-    drawn = scene.estimate
-    if drawn is None:
-        return {}
     view: dict[str, NDArray[Any] | None] = {
-        "vertices": drawn.mesh.vertices.astype(np.float32),
-        "simplices": drawn.mesh.simplices.astype(np.uint16),
-        "errors": np.fmin(drawn.errors, np.finfo(np.float32).max).astype(np.float32),
         "truth_vertices": scene.truth.vertices.astype(np.float32),
         "truth_simplices": scene.truth.simplices.astype(np.uint16),
         "shown": np.array(scene.shown, dtype=np.uint16),
-        "coarse": np.array(drawn.coarse, dtype=np.uint16),
-        "rounds": drawn.rounds,
         "worst": None if scene.worst is None else scene.worst.astype(np.float32),
     }
+    if drawn := scene.estimate:
+        view |= {
+            "vertices": drawn.mesh.vertices.astype(np.float32),
+            "simplices": drawn.mesh.simplices.astype(np.uint16),
+            "errors": np.fmin(drawn.errors, np.finfo(np.float32).max).astype(np.float32),
+            "coarse": np.array(drawn.coarse, dtype=np.uint16),
+            "rounds": drawn.rounds,
+        }
     return {name: array for name, array in view.items() if array is not None}

@@ -1,1 +1,1 @@
-"""Rates, tests and equilibria, from a tournament's rows."""
+"""Scores, rates, tests and equilibria, from a tournament's rows."""

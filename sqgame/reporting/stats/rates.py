@@ -1,12 +1,15 @@
-"""Win rates with Wilson intervals, and the ranking that follows from them."""
+"""Win rates with Wilson intervals, and the share of matches won at each cost."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, geometric_mean
+from statistics import NormalDist
 
-from .rows import Row, by, decided, won
+from .cases import match_key
+from .rows import Row, by, decided, grouped, won
+
+Curve = list[tuple[float, float]]
 
 CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -53,43 +56,22 @@ class Tally:
         return None if self.rate is None else wilson(self.rate * self.seeds, self.seeds)
 
 
-@dataclass(frozen=True)
-class Standing:
-    """One learner's record. `worst` is its lowest rate over adversaries, met against `hardest`."""
-
-    learner: str
-    tally: Tally
-    worst: float | None
-    hardest: tuple[str, ...]
-    queries: float | None
-
-
-def typical_queries(rows: Iterable[Row]) -> float | None:
-    """The geometric mean over wins, so that no costly scenario outweighs the others."""
-    spent = [max(row["queries"], 1) for row in won(rows)]
-    return geometric_mean(spent) if spent else None
-
-
-def ranking(rows: Sequence[Row]) -> list[Standing]:
-    """Learners by win rate, then by worst case, then by fewest queries."""
-    records = [_standing(learner, own) for learner, own in by(rows, "learner").items()]
-    return sorted(
-        records,
-        key=lambda s: (not s.tally.decided, -(s.tally.rate or 0), -(s.worst or 0), s.queries or 0),
-    )
-
-
-def _standing(learner: str, rows: Sequence[Row]) -> Standing:
-    rates = {name: len(won(met)) / len(met) for name, met in by(decided(rows), "adversary").items()}
-    worst = min(rates.values(), default=None)
-    hardest = tuple(name for name, rate in rates.items() if rate == worst)
-    # Where all adversaries are equally hard, none stands out.
-    hardest = hardest if len(hardest) < len(rates) else ()
-    return Standing(learner, Tally.of(rows), worst, hardest, typical_queries(rows))
-
-
-def share_won_within(rows: Sequence[Row]) -> list[tuple[int, float]]:
+def share_won_within(rows: Sequence[Row]) -> Curve:
     """For each count q at which a match was won, the share of decided ones won with at most q."""
-    total = len(decided(rows))
-    spent = sorted(row["queries"] for row in won(rows))
-    return list({queries: (i + 1) / total for i, queries in enumerate(spent)}.items())
+    return _shares((max(row["queries"], 1) for row in won(rows)), len(decided(rows)))
+
+
+def performance_profiles(rows: Sequence[Row]) -> dict[str, Curve]:
+    """Each learner's share of decided matches won within a factor of the cheapest win of each."""
+    cheapest = {
+        key: min(max(row["queries"], 1) for row in own)
+        for key, own in grouped(won(rows), match_key).items()
+    }
+    return {
+        name: _shares((max(r["queries"], 1) / cheapest[match_key(r)] for r in won(own)), len(own))
+        for name, own in by(decided(rows), "learner").items()
+    }
+
+
+def _shares(costs: Iterable[float], total: int) -> Curve:
+    return list({cost: (i + 1) / total for i, cost in enumerate(sorted(costs))}.items())

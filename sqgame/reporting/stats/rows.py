@@ -7,6 +7,12 @@ Row: TypeAlias = Mapping[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 
 SYMBOLS = {"eps": "ε", "tau": "τ", "ambient": "n"}
+_MEANINGS = {"eps": "accuracy ε", "tau": "tolerance τ", "ambient": "ambient dimension n"}
+
+
+def key_name(key: str) -> str:
+    """A scenario key in words, for a title or an axis."""
+    return _MEANINGS.get(key, key)
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
@@ -27,6 +33,12 @@ def split_by_strictness(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     return [row for row in rows if row["strict"]], [row for row in rows if not row["strict"]]
 
 
+def main_and_apart(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The matches that a report ranks, and the rest. It ranks the strict ones, if any played."""
+    strict, loose = split_by_strictness(rows)
+    return (strict, loose) if strict else (loose, [])
+
+
 def won(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if row["outcome"] == "win"]
 
@@ -35,19 +47,17 @@ def decided(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if row["outcome"] != "void"]
 
 
+def error_ratio(row: Row) -> float | None:
+    """The upper bound on the Hausdorff distance over ε, if there was an estimate to measure."""
+    return None if row["hausdorff_high"] is None else row["hausdorff_high"] / row["eps"]
+
+
 def error_ratios(rows: Iterable[Row]) -> list[float]:
-    """The upper bound on the Hausdorff distance, over ε, in each decided match that has one."""
-    scored = (row for row in decided(rows) if row["hausdorff_high"] is not None)
-    return [row["hausdorff_high"] / row["eps"] for row in scored]
+    """That ratio in each decided match that has one."""
+    return [ratio for ratio in map(error_ratio, decided(rows)) if ratio is not None]
 
 
-def setting_text(value: object) -> str:
+def setting_text(value: object, digits: int = 6) -> str:
     if value is None:
         return "none"
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def case_name(row: Row, swept: Sequence[str]) -> str:
-    """The scenario with its swept settings, as in 'torus, n = 16'."""
-    settings = (f"{SYMBOLS.get(key, key)} = {setting_text(row[key])}" for key in swept)
-    return ", ".join([row["scenario"], *settings])
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
