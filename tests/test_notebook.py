@@ -15,4 +15,5 @@ def test_bars_show_with_no_widgets_and_no_warning(tmp_path):
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     _, (bar, standings), (cleared, verdict) = (cell.outputs for cell in notebook.cells)
     assert "2/2" in bar.data["text/html"] and "Learner" in standings.data["text/plain"]
+    assert "<td>2/2</td>" in standings.data["text/html"] and "<img" in standings.data["text/html"]
     assert cleared.data == {"text/plain": ""} and verdict.data["text/plain"].startswith("WIN")

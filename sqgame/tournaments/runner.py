@@ -4,7 +4,7 @@ import io
 import operator
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
@@ -27,7 +27,6 @@ from ..workers.serving import uncharged
 from ..workers.worker import WorkerLost
 from .rows import Played, Row, joined, publishable, result_fields
 from .schedule import Fixture
-from .showcase import is_measured_loss
 from .store import Store
 
 # A cluster may grow while its matches are all still running.
@@ -71,11 +70,11 @@ class Runner(ExitStack):
         self.callback(self._keep)
         return pool
 
-    def begin(self, fixture: Fixture, view: bool = False, view_if_lost: bool = False) -> Fixture:
-        """Start the match, and have it drawn if asked to, unless it is finished or running."""
+    def begin(self, fixture: Fixture, draw_if: Collection[str] = ()) -> Fixture:
+        """Start the match, unless it is finished or running. `draw_if` lists reasons to draw it."""
         key = fixture.key()
         if key not in self.finished and key not in self.running:
-            play = partial(_play, fixture.case.file_digest, view, view_if_lost)
+            play = partial(_play, fixture.case.file_digest, draw_if)
             self.running[key] = fixture, self.pool.submit(match_job(fixture.match(), play))
         return fixture
 
@@ -121,7 +120,7 @@ def played_from(fixture: Fixture, outcome: Played | WorkerLost) -> Played:
     return replace(outcome, fields=outcome.fields | {"message": message})
 
 
-def _play(file_digest: str, view: bool, view_if_lost: bool, match: Match) -> Played:
+def _play(file_digest: str, draw_if: Collection[str], match: Match) -> Played:
     shape = match.settings.shape
     with uncharged():
         if file_digest and shape_fingerprint(shape) != file_digest:
@@ -129,9 +128,7 @@ def _play(file_digest: str, view: bool, view_if_lost: bool, match: Match) -> Pla
         _unpack(match.learner)
         _unpack(match.adversary)
     result = play_here(match)
-    fields = result_fields(result)
-    wanted = view or (view_if_lost and is_measured_loss(fields))
-    return Played(fields, _view(result) if wanted and result.hausdorff else None)
+    return Played(result_fields(result), _view(result) if result.reason in draw_if else None)
 
 
 def _unpack(agent: Agent) -> object:

@@ -30,7 +30,7 @@ class Fixture:
         return Match(self.case.settings, self.learner.agent, self.adversary.agent, self.seed)
 
     def pairing(self) -> Pairing:
-        return self.case.label, self.learner.label
+        return Pairing(self.case.label, self.learner.label, self.adversary.label)
 
     def key(self) -> str:
         """A hash of all that decides the result, and of no label, path or position."""

@@ -1,63 +1,87 @@
 """Which matches get a picture in the report. The choice does not depend on the order of play."""
 
-from collections.abc import Mapping
-from typing import TypeAlias
+from collections.abc import Hashable, Mapping
+from operator import attrgetter
+from typing import NamedTuple
 
+from ..game.endings import REASONS
 from .rows import Row
 
-# A picture is up to 350 kB, so these keep the report to a few MB.
-OPENERS = 18
-LOSSES = 6
 
-Pairing: TypeAlias = tuple[str, str]
-"""The labels of a scenario and a learner."""
+class Pairing(NamedTuple):
+    """A match's labels."""
+
+    scenario: str
+    learner: str
+    adversary: str
+
+
+class _Firsts:
+    """The earliest match of each kind, for the `most` kinds that come earliest."""
+
+    def __init__(self, most: int, *labels: str) -> None:
+        self._most, self._kind = most, attrgetter(*labels)
+        self.positions: dict[Hashable, int] = {}
+
+    def wants(self, position: int, pairing: Pairing) -> bool:
+        if (held := self.positions.get(self._kind(pairing))) is not None:
+            return position <= held
+        return len(self.positions) < self._most or position < max(self.positions.values())
+
+    def offer(self, position: int, pairing: Pairing) -> None:
+        if self.wants(position, pairing):
+            self.positions[self._kind(pairing)] = position
+            if len(self.positions) > self._most:
+                del self.positions[max(self.positions, key=self.positions.__getitem__)]
 
 
 class Showcase:
-    """Chooses a pairing's opening match, and the first measured loss of the first few pairings.
+    """Chooses opening matches, and each learner's first loss for each reason.
 
     Matches are known by their position in the schedule.
     """
 
     def __init__(self) -> None:
-        self._openers: dict[Pairing, int] = {}
-        self._losses: dict[Pairing, int] = {}
+        # A picture is up to 350 kB, so these limits keep the store to some tens of MB.
+        self._openers = [_Firsts(18, "scenario", "learner"), _Firsts(24, "scenario")]
+        self._losses = {
+            name: [_Firsts(12, "learner")]
+            for name, reason in REASONS.items()
+            if reason.outcome == "loss"
+        }
+        self._losses["too-far"] += [_Firsts(12, "scenario"), _Firsts(8, "adversary")]
 
     def scheduled(self, position: int, pairing: Pairing) -> None:
-        """Note a match. Call this in schedule order."""
-        if len(self._openers) < OPENERS:
-            self._openers.setdefault(pairing, position)
+        """Note a match. Call this for all of them before `wanted`."""
+        for firsts in self._openers:
+            firsts.offer(position, pairing)
 
     def played(self, position: int, pairing: Pairing, row: Row) -> None:
         """Note how a match went."""
-        if is_measured_loss(row) and self.wants_loss(position, pairing):
-            self._losses[pairing] = position
-            if len(self._losses) > LOSSES:
-                del self._losses[max(self._losses, key=self._losses.__getitem__)]
+        if row["outcome"] == "loss":
+            for firsts in self._losses[row["reason"]]:
+                firsts.offer(position, pairing)
 
-    def opens(self, position: int, pairing: Pairing) -> bool:
-        """Whether this match is shown however it goes."""
-        return self._openers.get(pairing) == position
-
-    def wants_loss(self, position: int, pairing: Pairing) -> bool:
-        """Whether this match, if it is lost, may be shown."""
-        if pairing in self._losses:
-            return position <= self._losses[pairing]
-        return len(self._losses) < LOSSES or position < max(self._losses.values())
+    def wanted(self, position: int, pairing: Pairing) -> frozenset[str]:
+        """The reasons for which this match, if it ends for one of them, may be shown."""
+        if any(firsts.wants(position, pairing) for firsts in self._openers):
+            return frozenset(REASONS)
+        return frozenset(
+            reason
+            for reason, kinds in self._losses.items()
+            if any(firsts.wants(position, pairing) for firsts in kinds)
+        )
 
     def chosen(self) -> list[int]:
-        return sorted({*self._openers.values(), *self._losses.values()})
+        every = [*self._openers, *(firsts for kinds in self._losses.values() for firsts in kinds)]
+        return sorted({position for firsts in every for position in firsts.positions.values()})
 
 
 def shown(pictured: Mapping[int, Row]) -> list[int]:
     """The positions to show, of the rows that have a picture."""
     showcase = Showcase()
     for position, row in pictured.items():
-        pairing = row["scenario"], row["learner"]
+        pairing = Pairing(row["scenario"], row["learner"], row["adversary"])
         showcase.scheduled(position, pairing)
         showcase.played(position, pairing, row)
     return showcase.chosen()
-
-
-def is_measured_loss(row: Row) -> bool:
-    return row["reason"] == "too-far"

@@ -34,6 +34,11 @@ class Rows(list[Row]):
     def __repr__(self) -> str:
         return standings(self)
 
+    def _repr_html_(self) -> str:
+        from ..reporting.html.page import summary
+
+        return summary(self)
+
 
 @spelt_out
 def tournament(
@@ -129,12 +134,10 @@ def _play(
             # A spare job for each worker keeps it busy while the store is written.
             while waiting and len(runner.running) < 2 * runner.pool.width():
                 position = waiting.popleft()
-                pairing = fixtures[position].pairing()
-                view, if_lost = (
-                    showcase.opens(position, pairing),
-                    showcase.wants_loss(position, pairing),
+                fixture = fixtures[position]
+                runner.begin(
+                    fixture, showcase.wanted(position, fixture.pairing()) if pictures else ()
                 )
-                runner.begin(fixtures[position], pictures and view, pictures and if_lost)
             for key in runner.collect():
                 position = positions[key]
                 showcase.played(position, fixtures[position].pairing(), runner.finished[key])

@@ -194,7 +194,7 @@ def test_a_picture_that_fails_does_not_change_the_result(monkeypatch, capsys):
     keys = {"learners": [Guess], "adversaries": ["exact"], "scenarios": ["circle"], "seeds": 1}
     (fixture,) = fixtures_of(plan_from(None, keys))
     monkeypatch.setattr(views, "view_of", lambda result: 1 / 0)
-    played = runner._play("", True, True, fixture.match())
+    played = runner._play("", ["too-far"], fixture.match())
     assert (played.fields["reason"], played.view) == ("too-far", None)
     assert "cannot be drawn" in capsys.readouterr().err
 

@@ -6,11 +6,13 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pytest
 
 from sqgame import BadInput
+from sqgame.game.endings import REASONS
 from sqgame.tournaments import showcase
 from sqgame.tournaments.rows import Played
 from sqgame.tournaments.store import FILE_NAME, open_store, read_run
@@ -110,24 +112,28 @@ def test_reading_makes_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_pictures_shown_do_not_depend_on_the_order_of_play():
+def test_the_pictures_shown_cover_every_kind_of_loss_whatever_the_order_of_play():
     chance = random.Random(0)
+    reasons = chance.choices(["within-eps", "too-far", "budget", "crash"], [30, 8, 1, 1], k=600)
+    pairings = [showcase.Pairing(*labels) for labels in product(range(50), "abc", "wxyz")]
     rows = [
-        {"scenario": i // 5, "learner": "", "reason": chance.choice(["too-far", "", "", ""])}
-        for i in range(200)
+        pairing._asdict() | {"reason": reason, "outcome": REASONS[reason].outcome}
+        for pairing, reason in zip(pairings, reasons, strict=True)
     ]
 
     def shown_after(order):
         choice, pictured = showcase.Showcase(), set()
-        for i, row in enumerate(rows):
-            choice.scheduled(i, (row["scenario"], ""))
+        for i, pairing in enumerate(pairings):
+            choice.scheduled(i, pairing)
         for i in order:
-            pairing = rows[i]["scenario"], ""
-            if choice.opens(i, pairing) or (rows[i]["reason"] and choice.wants_loss(i, pairing)):
+            if reasons[i] in choice.wanted(i, pairings[i]):
                 pictured.add(i)
-            choice.played(i, pairing, rows[i])
+            choice.played(i, pairings[i], rows[i])
         return showcase.shown({i: rows[i] for i in sorted(pictured)})
 
-    expected = shown_after(range(200))
-    assert showcase.OPENERS < len(expected) <= showcase.OPENERS + showcase.LOSSES
-    assert all(shown_after(chance.sample(range(200), 200)) == expected for _ in range(20))
+    def kinds(positions):
+        return {(pairings[i].learner, reasons[i]) for i in positions}
+
+    expected = shown_after(range(600))
+    assert kinds(expected) == kinds(range(600)) and len(expected) < 70
+    assert all(shown_after(chance.sample(range(600), 600)) == expected for _ in range(10))
