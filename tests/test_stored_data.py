@@ -31,6 +31,7 @@ def test_a_tournaments_store_gives_the_same_rows(stored):
     table = stored / "tournament" / "results.csv"
     before = pd.read_csv(table)
     table.unlink()
-    sqgame.report(stored / "tournament")
+    assert 'id="view-choice"' in sqgame.report(stored / "tournament").read_text(encoding="utf-8")
+    assert pd.read_csv(stored / "tournament" / "tables" / "standings.csv").score.gt(0).all()
     after = pd.read_csv(table)
     pd.testing.assert_frame_equal(after.iloc[:, : before.shape[1]], before)
