@@ -22,6 +22,12 @@ in this many. Rounds no longer than this are tested whole."""
 _REGIONS = Region | Partition
 
 
+def _promise(smooth: Any) -> Smoothness:
+    if isinstance(smooth, float | np.floating) and 0 < smooth < 1:
+        return float(smooth)
+    return CONTINUOUS if smooth == CONTINUOUS else bool(smooth)
+
+
 class CheckedQuery:
     """A query as the integrator sees it: every call of its function is checked for fouls."""
 
@@ -30,7 +36,7 @@ class CheckedQuery:
     def __init__(self, query: Query, place: tuple[int, int], probe: float) -> None:
         """If `probe` is not 0, the function is tested to be pointwise on a shape of that size."""
         self.fn, self.within = query.fn, query.within
-        self.smooth: Smoothness = CONTINUOUS if query.smooth == CONTINUOUS else bool(query.smooth)
+        self.smooth: Smoothness = _promise(query.smooth)
         self.label = None if query.label is None else str(query.label)
         self.place = place
         self.probe = probe

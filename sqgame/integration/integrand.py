@@ -63,9 +63,16 @@ def cell_count(region: Within) -> int:
     return math.prod(region.shape) if isinstance(region, Partition) else 1
 
 
-def probes_for(smooth: Smoothness, taus: float) -> float:
-    """How many random nodes search a region whose mass is so many τ."""
-    return SMOOTH_PROBES if smooth else max(SMOOTH_PROBES, PROBES_A_FEATURE * taus)
+def is_smooth(smooth: Smoothness) -> bool:
+    """Whether the promise is about the region's whole scale, and not about one feature's mass."""
+    return smooth is True or isinstance(smooth, str)
+
+
+def probes_for(smooth: Smoothness, mass: float, tau: float) -> float:
+    """How many random nodes search a region of this mass."""
+    if is_smooth(smooth):
+        return SMOOTH_PROBES
+    return max(SMOOTH_PROBES, PROBES_A_FEATURE * mass / max(float(smooth), tau))
 
 
 class WorkLimit(Exception):

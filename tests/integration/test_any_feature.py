@@ -47,6 +47,14 @@ def test_a_smooth_query_may_hold_a_jump_of_one_hundredth_or_a_wave(drawn, decade
     assert found == pytest.approx(truth, abs=tau / 10)
 
 
+@given(st.sampled_from(SHAPES), st.sampled_from(list(REGIONS)), st.integers(0, 10**6))
+def test_a_disc_of_the_promised_mass_is_found(shape, region, seed):
+    case = feature(shape, "disc", region, 1e-4, np.random.default_rng(seed))
+    asked = Asked(lambda x: case.fn(x) / 100, case.within, smooth=1e-4)
+    found = means([scenario(shape).world], [asked], 1e-7, seed)[0][0, 0]
+    assert found == pytest.approx(case.truth / 100, abs=1e-8)
+
+
 def band(low, mass):
     return lambda x: (low <= x @ AXIS) & (x @ AXIS < low + 4 * mass)
 

@@ -10,7 +10,7 @@ from ...geometry.polynomials import grid
 from ...protocol import CONTINUOUS
 from ...worlds.world import World
 from ..edges.pieces import Pieces, certainly_missing, share_of
-from ..integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count
+from ..integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count, is_smooth
 from .refinement import region_mean
 
 # The share of the tolerance that is spent on where the region's edge lies.
@@ -48,7 +48,7 @@ def _mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats:
     region = integrand.within
     # A ball's edge is so smooth that exact pieces cost little more than its mass, if d < 3.
     by_mass = isinstance(region, Box) or (isinstance(region, Ball) and world.d == 3)
-    if by_mass and integrand.smooth:
+    if by_mass and is_smooth(integrand.smooth):
         found = _if_constant(world, integrand, tau / 10, seed)
         if found is not None:
             return found

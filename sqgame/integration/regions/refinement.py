@@ -29,7 +29,7 @@ def region_mean(world: World, integrand: Integrand, share: Share, tau: float, se
     """The (cells·k,) means, to within tau/10, over the exact pieces of a region."""
     meter, pieces = Meter(integrand, world.n), share.pieces
     mass = pieces.masses.sum()
-    probes = probes_for(integrand.smooth, mass / tau)
+    probes = probes_for(integrand.smooth, mass, tau)
     meter.require(probes)
     summer = Summer(world, pieces, meter, np.random.default_rng(seed))
     if len(share.masses) * summer.width > HELD / 4:

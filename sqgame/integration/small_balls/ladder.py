@@ -12,9 +12,9 @@ from ...geometry.quadrature import BALL_VOLUME, BallRule, ball_rule, widest_gap
 from ...protocol import CONTINUOUS, Smoothness
 from ...worlds.world import World
 from ..features import features_of
-from ..integrand import probes_for
+from ..integrand import is_smooth, probes_for
 from .discs import Discs, steepness
-from .strata import probed_ball_rule, sampled_ball_rule
+from .strata import POINTS_PER_STRATUM, probed_ball_rule, sampled_ball_rule
 
 SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}
 # A failed rule is followed by the next up to this many shells. Beyond, samples or cells are
@@ -23,9 +23,10 @@ LAST_RETRY = {1: 20, 2: 9, 3: 8}
 # One more rung lowers a smooth query's error by up to about this factor.
 GAIN = 100
 RIMS = {1: (1,), 2: (12, 24, 48, 96, 192, 384), 3: (6, 9, 12, 16, 24, 32, 48)}
-STRATA = (512, 2048)
+STRATA = {1: (512, 2048), 2: (512, 2048), 3: (512, 2048, 8000)}
+PROBES = (729, 1444, 2916, 5832, 11664, 23328)
 # Beyond these, cells are the cheaper.
-PROBES = (729, 1444, 2916, 5832)
+MOST_PROBES = {1: 5832, 2: 5832, 3: 23328}
 # A variance can be trusted only once no single stratum matters. This is in tolerances.
 HEAVIEST_STRATUM = 0.25
 # A cap of angular radius a holds about CAP·a^(d + 1) of a ball, for d = 2 and 3.
@@ -56,7 +57,7 @@ class Ladder:
     def __init__(self, world: World, discs: Discs, tau: float) -> None:
         self._d = world.d
         # Where M is curved or the density uneven, probes are thinner in places.
-        self._taus = (discs.masses * steepness(world, discs) / tau).tolist()
+        self._masses, self._tau = (discs.masses * steepness(world, discs)).tolist(), tau
         smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
         doomed = FIRST_MISFIT * discs.masses * (discs.radii / world.reach) ** 2 > tau / 10
         # Within half the reach, distances along M are up to 5% longer than in the ball.
@@ -74,14 +75,16 @@ class Ladder:
 
     def first(self, disc: int, smooth: Smoothness) -> Rung | None:
         """None if no rule is fine enough."""
-        shells = self._shells[bool(smooth)][disc]
-        if not shells or (not smooth and probes_for(smooth, self._taus[disc]) > PROBES[-1]):
+        shells = self._shells[is_smooth(smooth)][disc]
+        if not shells or probes_for(smooth, self._masses[disc], self._tau) > MOST_PROBES[self._d]:
             return None
         # On a curve every jump runs along the edge.
-        tight = not smooth or self._d == 1
+        tight = not is_smooth(smooth) or self._d == 1
         return Rung(False, shells, max(self._kink_rims[disc], 2 * shells), tight, 0)
 
-    def above(self, disc: int, rung: Rung, excess: float) -> Rung | None:
+    def above(
+        self, disc: int, rung: Rung, excess: float, smooth: Smoothness, largest: float
+    ) -> Rung | None:
         """The rung to try after one whose error was so many times the tolerance."""
         ladder, last = SHELLS[self._d], LAST_RETRY[self._d]
         if not rung.sampled and not rung.probes and rung.size < last:
@@ -89,14 +92,28 @@ class Ladder:
             steps = 1 + int(math.log(excess, GAIN)) if 1 < excess < math.inf else 1
             shells = ladder[min(ladder.index(rung.size) + steps, ladder.index(last))]
             return rung._replace(size=shells, rim=max(rung.rim, 2 * shells))
-        least = rung.size + 1 if rung.sampled else self._least_strata[disc]
-        return next((rung._replace(sampled=True, size=s) for s in STRATA if s >= least), None)
+        least = max(self._fewest_strata(disc, smooth, largest), rung.sampled * rung.size + 1)
+        sizes = [size for size in STRATA[self._d] if size >= least]
+        return rung._replace(sampled=True, size=sizes[0]) if sizes else None
+
+    def is_too_coarse(self, disc: int, rung: Rung, smooth: Smoothness, largest: float) -> bool:
+        """Whether a sample has met values so large that its variance cannot be trusted."""
+        return rung.sampled and rung.size < self._fewest_strata(disc, smooth, largest)
+
+    def _fewest_strata(self, disc: int, smooth: Smoothness, largest: float) -> float:
+        # Cells are dear in three dimensions. There a promise lets the values seen set the scale.
+        if self._d < 3 or smooth is False:
+            return self._least_strata[disc]
+        if smooth == CONTINUOUS:
+            return 0
+        searching = probes_for(smooth, self._masses[disc], self._tau) / POINTS_PER_STRATUM
+        return max(largest * self._least_strata[disc], searching)
 
     def confirming(self, disc: int, rung: Rung, smooth: Smoothness, constant: bool) -> Rung | None:
         """The rung that looks for what one that has passed may have missed, if it need be."""
         wanted = rung
         if smooth != CONTINUOUS and not rung.sampled:
-            count = probes_for(smooth, self._taus[disc])
+            count = probes_for(smooth, self._masses[disc], self._tau)
             wanted = wanted._replace(probes=PROBES[bisect_left(PROBES, count)])
         if constant:
             # It may be a sign, whose jump only grazes the ball.

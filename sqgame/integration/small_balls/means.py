@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     means: Floats | None  # None where the error may be too large
     excess: float  # the error, in tolerances
     constant: bool
+    largest: float  # of the values
 
 
 def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
@@ -54,11 +55,12 @@ def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Float
                 waiting[rung].append(Task(disc, index, integrand))
     while waiting:
         tasks = sorted(waiting.pop(rung := min(waiting)))
-        for task, means, excess, constant in _attempt(world, discs, tasks, rung, tau / 10):
-            if means is None:
-                higher = ladder.above(task.disc, rung, excess)
+        for task, means, excess, constant, largest in _attempt(world, discs, tasks, rung, tau / 10):
+            smooth = task.integrand.smooth
+            if means is None or ladder.is_too_coarse(task.disc, rung, smooth, largest):
+                means, higher = None, ladder.above(task.disc, rung, excess, smooth, largest)
             else:
-                higher = ladder.confirming(task.disc, rung, task.integrand.smooth, constant)
+                higher = ladder.confirming(task.disc, rung, smooth, constant)
             if higher:
                 waiting[higher].append(task)
             elif means is not None:
@@ -81,7 +83,7 @@ def _attempt(
         for task, row in zip(tasks[start:stop], (rows[start:stop] - first).tolist(), strict=True):
             values = _values(task.integrand, nodes.points[row]) if rim_excess[row] < 1 else None
             if values is None:
-                yield Outcome(task, None, rim_excess[row], False)
+                yield Outcome(task, None, rim_excess[row], False, 1.0)
                 continue
             gathered = by_width[values.shape[1]]
             gathered.append((task, row, values))
@@ -115,7 +117,9 @@ def _judged(
     constant = (values[:, 0] == values[:, -1]).all(axis=1)
     constant[constant] = (values[constant] == values[constant, :1]).all(axis=(1, 2))
     sums = (weights[:, None] @ values)[:, 0]
-    for task, means, excess, same in zip(
-        tasks, sums, (error / tolerance).tolist(), constant.tolist(), strict=True
+    for task, means, excess, same, own in zip(
+        tasks, sums, (error / tolerance).tolist(), constant.tolist(), values, strict=True
     ):
-        yield Outcome(task, means if excess <= 1 else None, excess, same)
+        # Only an unsettled or a sampled rule needs it, and most queries are neither.
+        largest = float(np.abs(own).max()) if excess > 1 or not rule.degree else 1.0
+        yield Outcome(task, means if excess <= 1 else None, excess, same, largest)
