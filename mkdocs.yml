@@ -56,6 +56,7 @@ nav:
       - scoring.md
   - Theory and results:
       - theory.md
+      - atlas.md
       - rescaled.md
       - performance.md
   - contributing.md

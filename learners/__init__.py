@@ -1,5 +1,6 @@
 """The built-in learners, and the subroutines from which a user can assemble another."""
 
+from .atlas import Atlas
 from .estimators.means import vector_mean
 from .estimators.projection import project
 from .estimators.seeding import find_seed
@@ -12,6 +13,7 @@ from .rescaled import Rescaled
 from .sphere_fit import SphereFit
 
 __all__ = [
+    "Atlas",
     "Naive",
     "Net",
     "Propagation",

@@ -14,7 +14,7 @@ from .geometry import Floats, Ints, Partition, Region
 T = TypeVar("T")
 
 CONTINUOUS: Final = "continuous"
-Smoothness: TypeAlias = bool | Literal["continuous"]
+Smoothness: TypeAlias = bool | float | Literal["continuous"]
 Within: TypeAlias = Region | Partition | None
 
 
@@ -73,7 +73,8 @@ class Query:
             `Voronoi`, `fn` is asked about once in each cell, and the answer has the partition's
             shape before its k. Each of its entries counts as a query.
         smooth: True promises that `fn` has no feature finer than 1% of its region's mass, and
-            `"continuous"` that it has no jump either. Each spares the referee a search.
+            `"continuous"` that it has no jump either. A mass below 1 promises that no feature is
+            lighter than that. Each spares the referee a search.
         label: A name for the query in the transcript and in messages.
     """
 
@@ -133,6 +134,8 @@ class Estimate:
         simplices: Shape (S, k + 1), as indices of vertices. None for a point set.
         rounds: Shape (V,): the round in which each vertex was found, for the report's picture of
             the walk's growth.
+        certified: Whether the learner has proved, from the answers, that it is within ε. The
+            result repeats this claim, and the referee scores the estimate all the same.
     """
 
     def __init__(
@@ -140,10 +143,12 @@ class Estimate:
         vertices: ArrayLike,
         simplices: ArrayLike | None = None,
         rounds: ArrayLike | None = None,
+        certified: bool = False,
     ) -> None:
         self.vertices: Floats = np.asarray(vertices, dtype=float)
         self.simplices: Ints | None = None if simplices is None else np.asarray(simplices)
         self.rounds: Ints | None = None if rounds is None else np.asarray(rounds)
+        self.certified = certified
 
     def __repr__(self) -> str:
         simplices = None if self.simplices is None else self.simplices.shape
@@ -155,7 +160,14 @@ Routine: TypeAlias = Generator[Query | Sequence[Query], Any, T]
 
 
 class Learner(ABC):
-    """The player who reconstructs the manifold."""
+    """The player who reconstructs the manifold.
+
+    Attributes:
+        graded: Whether its vertices follow the shape's own curvature, and not the declared reach.
+            Larger games are then accepted for it.
+    """
+
+    graded: bool = False
 
     @abstractmethod
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:

@@ -106,9 +106,16 @@ def list_(as_json: Json = False) -> None:
 
 @app.command()
 @with_key_options
-def inspect(scenario: Scenario, as_json: Json = False, **keys: Unpack[ShapeKeys]) -> None:
+def inspect(
+    scenario: Scenario,
+    learner: Annotated[
+        str | None, Option(metavar="L", help="Whose match to forecast, as for play.")
+    ] = None,
+    as_json: Json = False,
+    **keys: Unpack[ShapeKeys],
+) -> None:
     """Describe a shape, its default game, and what a match will cost."""
-    _show(as_json, sqgame.inspect, scenario, **keys)
+    _show(as_json, sqgame.inspect, scenario, learner, **keys)
 
 
 @app.command()

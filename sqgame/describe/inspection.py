@@ -8,16 +8,19 @@ import numpy as np
 
 from ..game.match import RoundPlayed
 from ..game.result import Result, listed
-from ..geometry import Floats
+from ..geometry import Ball, Floats
 from ..geometry.complexes import betti, is_closed
 from ..geometry.spacing import SpacedPoints
 from ..keys import ScenarioKeys, spelt_out
 from ..learners import triangulate
-from ..learners.estimators.scales import step_length
-from ..loading.match import match_from
-from ..loading.scenario import Scenario, describe, size_refusal
+from ..learners.estimators.scales import step_length, unit_ball_volume
+from ..loading.agents import LearnerLike, find_agent
+from ..loading.match import DEFAULT_AGENTS, match_from
+from ..loading.scenario import Scenario, describe
 from ..loading.settings import ScenarioLike, settings_from
+from ..loading.sizes import expected_vertices, size_refusal
 from ..matches.playing import new_game
+from ..protocol import Rules
 from ..threads import one_thread
 from ..worlds.measures import cover, patch_sides
 from ..worlds.world import Fit
@@ -29,6 +32,12 @@ MOST_NET_POINTS = 200_000
 
 TIMED_ROUNDS = {1: 100, 2: 20, 3: 12}
 """By d, enough for a few hundred vertices."""
+
+CHARTED_ROUNDS = 14
+"""Enough for a few charts, and too few to close even a circle."""
+
+MESHING_SECONDS = 5e-5
+"""To lay and score one graded vertex. The charts take longer, unless ε is very fine."""
 
 FINEST_TIMED = 1e-10
 """ε over the reach. No finer match is played, and its steps may be lost in rounding."""
@@ -49,6 +58,7 @@ class Inspection:
     reach: float
     eps: float
     tau: float
+    learner: str
     expected_vertices: int
     expected_seconds: float
     refusal: str | None
@@ -76,18 +86,23 @@ class Inspection:
         duration = f"{seconds:.1g} s" if seconds < 9.5 else f"{float(f'{seconds:.2g}'):,.0f} s"
         lines += [
             f"game   ε = {self.eps:.3g}, τ = {self.tau:.3g}",
-            f"cost   about {self.expected_vertices:,} vertices and {duration} on this machine",
+            f"cost   about {self.expected_vertices:,} vertices and {duration} on this machine,"
+            f" for {self.learner}",
         ]
         return "\n".join([*lines, self.refusal] if self.refusal else lines)
 
 
 @spelt_out
 @one_thread()
-def inspect(scenario: ScenarioLike, **keys: Unpack[ScenarioKeys]) -> Inspection:
+def inspect(
+    scenario: ScenarioLike, learner: LearnerLike | None = None, **keys: Unpack[ScenarioKeys]
+) -> Inspection:
     """Describe a scenario, also one that is too large to play.
 
     Args:
         scenario: As for `play`.
+        learner: Whose match to forecast, as for `play`. The time is that of `atlas` for a learner
+            that is `graded`, and of `rescaled` for any other.
         **keys: Scenario keys, as for `play`.
 
     Returns:
@@ -98,6 +113,10 @@ def inspect(scenario: ScenarioLike, **keys: Unpack[ScenarioKeys]) -> Inspection:
     """
     described = describe(settings_from(scenario, keys))
     world, rules = described.world, described.rules
+    player = find_agent(DEFAULT_AGENTS["learner"] if learner is None else learner, "learner")
+    vertices = expected_vertices(world, rules, player.graded)
+    seconds = _charting_seconds(described) if player.graded else 0.0
+    seconds += vertices * (MESHING_SECONDS if player.graded else _seconds_a_vertex(described))
     return Inspection(
         scenario=described.name,
         d=world.d,
@@ -110,9 +129,10 @@ def inspect(scenario: ScenarioLike, **keys: Unpack[ScenarioKeys]) -> Inspection:
         reach=rules.reach,
         eps=rules.eps,
         tau=rules.tau,
-        expected_vertices=described.expected_vertices,
-        expected_seconds=described.expected_vertices * _seconds_a_vertex(described),
-        refusal=size_refusal(described),
+        learner=player.name,
+        expected_vertices=vertices,
+        expected_seconds=seconds,
+        refusal=size_refusal(described.name, world, rules, player.graded),
     )
 
 
@@ -134,25 +154,38 @@ def _betti_of(scenario: Scenario) -> list[int] | None:
 
 
 def _seconds_a_vertex(scenario: Scenario) -> float:
-    """Timed on the first rounds of the default learner's walk."""
-    rounds = TIMED_ROUNDS[scenario.world.d]
+    """Timed on the first rounds of a walk."""
+    seconds, balls, rules = _timed(scenario, "rescaled", TIMED_ROUNDS[scenario.world.d])
+    centres = np.array([ball.centre for ball in balls])
+    return seconds / len(_thinned(centres, step_length(rules) / 2))
+
+
+def _charting_seconds(scenario: Scenario) -> float:
+    """Timed on the first charts, and scaled by the volume that they cover."""
+    seconds, balls, rules = _timed(scenario, "atlas", CHARTED_ROUNDS)
+    radii = {ball.centre.tobytes(): ball.radius for ball in balls}.values()
+    covered = sum(unit_ball_volume(rules.d) * radius**rules.d for radius in radii)
+    return seconds * max(2**rules.d * scenario.world.volume / covered, 1)
+
+
+def _timed(scenario: Scenario, learner: str, rounds: int) -> tuple[float, list[Ball], Rules]:
+    """The seconds of a learner's first rounds, the balls that they ask about, and their rules."""
     start = np.zeros(scenario.rules.n)
     eps = max(scenario.rules.eps, FINEST_TIMED * scenario.rules.reach)
     short = replace(scenario, rules=replace(scenario.rules, start=start, eps=eps, budget=None))
-    match = match_from("circle", None, "exact", None, {})
-    centres: list[Floats] = [start]
+    match = match_from("circle", learner, "exact", None, {})
+    balls = [Ball(start, step_length(short.rules))]
 
     def note(event: RoundPlayed) -> None:
-        centres.extend(query.within.centre for query in event.queries if query.within)
+        balls.extend(query.within for query in event.queries if isinstance(query.within, Ball))
 
-    # The first, shorter walk loads the compiled code.
+    # The first, shorter play loads the compiled code.
     for deadline in (rounds // 2, rounds):
         rules = replace(short.rules, deadline=deadline)
         result = Result(reason="undecided", rules=rules, true_reach=0, floor=0, eps_floor=0)
         started = time.process_time()
         new_game(match, short.placed(0), [note], bytearray(1), result).play()
-    seconds = time.process_time() - started
-    return seconds / len(_thinned(np.array(centres), step_length(rules) / 2))
+    return time.process_time() - started, balls, rules
 
 
 def _thinned(points: Floats, spacing: float) -> Floats:

@@ -36,7 +36,8 @@ def accepted(returned: Any, n: int) -> Estimate:
     rounds = returned.rounds
     if rounds is not None and np.shape(rounds) != (len(vertices),):
         raise foul(f"The estimate's rounds have shape {np.shape(rounds)}, not ({len(vertices)},).")
-    return Estimate(vertices.copy(), _simplices(returned.simplices, len(vertices)), rounds)
+    simplices = _simplices(returned.simplices, len(vertices))
+    return Estimate(vertices.copy(), simplices, rounds, bool(returned.certified))
 
 
 def _simplices(given: Any, vertex_count: int) -> Any:

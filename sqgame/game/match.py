@@ -231,5 +231,6 @@ class Game:
         result.worst_point = score.worst_point
         result.vertices = len(estimate.vertices)
         result.betti = betti(estimate.simplices, result.vertices)
+        result.certified = estimate.certified
         result.closed = bool(is_closed(estimate.simplices, result.vertices))
         return ending

@@ -56,6 +56,8 @@ class Result:
             smooth shape that was played.
         columns: For a shape from a table, the columns that were its coordinates, by heading or
             else by number. Other results have no such JSON key.
+        certified: Whether the learner claims to have proved, from the answers, that its estimate
+            is within ε. A match with no estimate has no such JSON key.
         rules: What the learner was told.
         estimate: What the learner returned.
         world: The truth that was scored: of several, the worst for the learner.
@@ -84,6 +86,7 @@ class Result:
     betti: list[int] | None = None
     fit_distance: float | None = None
     columns: list[str] | None = field(default=None, metadata=_WHEN_SET)
+    certified: bool | None = field(default=None, metadata=_WHEN_SET)
     rules: Rules
     estimate: Estimate | None = field(default=None, compare=False, metadata=_IN_MEMORY)
     world: World | None = field(default=None, compare=False, metadata=_IN_MEMORY)
@@ -179,9 +182,12 @@ def _finding(result: Result) -> str:
     else:
         numbers = ",".join(map(str, betti)) or "not determined"
         shape = f"{'closed' if result.closed else 'not closed'}, Betti {numbers}"
+    claim = ""
+    if result.certified:
+        claim = "; wrongly certified" if result.reason == "too-far" else "; certified"
     return (
         f"distance  {low:.4g} to {high:.4g} ({high / result.rules.eps:.3g} ε);"
-        f" {_count(result.vertices or 0, 'vertex', 'vertices')}, {shape}"
+        f" {_count(result.vertices or 0, 'vertex', 'vertices')}, {shape}{claim}"
     )
 
 

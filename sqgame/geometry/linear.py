@@ -26,7 +26,23 @@ def orthonormal(frames: Floats) -> Floats:
     return rows
 
 
+def squares(vectors: Floats) -> Floats:
+    """The squared lengths of the vectors along the last axis."""
+    return np.einsum("...i,...i->...", vectors, vectors)
+
+
+def outside(vectors: Floats, frame: Floats) -> Floats:
+    """The parts of (m, n) vectors that (k, n) orthonormal rows do not span."""
+    return vectors - vectors @ frame.T @ frame
+
+
+def span(rows: Floats) -> Floats:
+    """Orthonormal rows that span the given ones, to rounding."""
+    _, sizes, axes = np.linalg.svd(rows, full_matrices=False)
+    return axes[sizes > 1e-12 * sizes[0]]
+
+
 def unit(vectors: Floats) -> Floats:
     """The vectors along the last axis at length 1. Zero stays zero."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    lengths = np.sqrt(squares(vectors))[..., None]
     return vectors / np.maximum(lengths, np.finfo(float).tiny)

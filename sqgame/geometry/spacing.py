@@ -8,13 +8,17 @@ from . import Bools, Floats, Ints
 from .linear import principal_axes
 
 
-def spaced_indices(tree: KDTree, gap: float) -> list[int]:
-    """Each of the tree's points, in the order given, that is over `gap` from those kept before."""
+def spaced_indices(tree: KDTree, gap: float | Floats) -> list[int]:
+    """Each of the tree's points, in the order given, that is over `gap` from those kept before.
+
+    `gap` may hold a distance for each point, which counts once that point is kept.
+    """
     free, kept = np.ones(tree.n, dtype=bool), []
-    for index, point in enumerate(tree.data):
+    gaps = np.broadcast_to(gap, tree.n)
+    for index in range(tree.n):
         if free[index]:
             kept.append(index)
-            free[tree.query_ball_point(point, gap)] = False
+            free[tree.query_ball_point(tree.data[index], gaps[index])] = False
     return kept
 
 

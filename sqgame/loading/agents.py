@@ -38,6 +38,7 @@ class Agent:
     builtin: bool = False
     class_name: str = ""
     strict: bool = True
+    graded: bool = False
 
     def fresh(self) -> Any:
         made = self._definition()
@@ -86,6 +87,7 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
         builtin=_is_ours(kind) and (isinstance(made, type) or plain),
         class_name=kind.__name__,
         strict=bool(getattr(copy, "strict", True)),
+        graded=bool(getattr(copy, "graded", False)),
     )
 
 

@@ -1,7 +1,6 @@
 """A shape with its declared model: the rules that every seed shares."""
 
 import hashlib
-import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -19,12 +18,7 @@ from ..worlds.world import World
 from .registry import registered
 from .settings import Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
-
-MAX_VERTICES = 500_000
-"""A match expected to need more is refused: it would take many minutes and gigabytes."""
-
-VERTICES_A_CUBE = 0.8
-"""A walk's step is about √(ε·reach), and it keeps this many points a cube of that side."""
+from .sizes import size_refusal
 
 REACH_SLACK = 1e-6
 """The true reach is computed, so a declared reach may exceed it by this share."""
@@ -48,10 +42,6 @@ class Scenario:
     def eps_floor(self) -> float:
         return float(eps_floor(self.world, self.rules))
 
-    @property
-    def expected_vertices(self) -> int:
-        return _expected_vertices(self.world, self.rules.eps, self.rules.reach)
-
     def placed(self, seed: int) -> Placed:
         """The shape as turned and moved at this seed."""
         # A file's name must not matter: a copy of the file is the same scenario.
@@ -67,10 +57,10 @@ def stream(seed: int, role: str, name: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(digest))
 
 
-def build(settings: Settings) -> Scenario:
-    """The scenario, which must be small enough to play."""
+def build(settings: Settings, graded: bool = True) -> Scenario:
+    """The scenario, which must be small enough for a learner that is `graded`, or is not."""
     scenario = describe(settings)
-    if refusal := size_refusal(scenario):
+    if refusal := size_refusal(scenario.name, scenario.world, scenario.rules, graded):
         raise BadInput(refusal)
     return scenario
 
@@ -80,28 +70,6 @@ def describe(settings: Settings) -> Scenario:
     """The scenario, whatever its size."""
     shape = load_shape(settings.shape, settings.columns, settings.ambient)
     return _declare(shape_name(settings.shape), shape, settings.model_copy(update={"shape": None}))
-
-
-def size_refusal(scenario: Scenario) -> str | None:
-    """Why the scenario is too large to play, if it is."""
-    vertices, rules = scenario.expected_vertices, scenario.rules
-    if vertices <= MAX_VERTICES:
-        return None
-    # The 6% keeps the advice valid once it is rounded to two digits.
-    volume = VERTICES_A_CUBE * scenario.world.volume
-    fitting = 1.06 * (volume / MAX_VERTICES) ** (2 / rules.d) / rules.reach
-    remedy = f"Use --eps {fitting:.2g} or more."
-    if fitting >= rules.reach:
-        remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
-    return (
-        f"At eps = {rules.eps:.3g}, {scenario.name} needs about {vertices:,} vertices, and the"
-        f" limit is {MAX_VERTICES:,}. {remedy}"
-    )
-
-
-def _expected_vertices(world: World, eps: float, reach: float) -> int:
-    cube = (eps * reach) ** (world.d / 2)
-    return math.ceil(min(VERTICES_A_CUBE * world.volume / cube, 1e18)) if cube else 10**18
 
 
 @lru_cache(maxsize=64)

@@ -46,7 +46,8 @@ class Coverage:
         if self.unvisited is None:
             self.unvisited = event.world.sample(PROBES, np.random.default_rng(0))
         regions = [query.within for query in event.queries]
-        balls = [r for r in regions if isinstance(r, Ball) and r.radius <= event.world.reach]
+        widest = max(event.world.reach, event.world.diameter / 4)
+        balls = [r for r in regions if isinstance(r, Ball) and r.radius <= widest]
         if balls:
             gaps = cdist(self.unvisited, np.array([ball.centre for ball in balls]))
             self.unvisited = self.unvisited[(gaps > [ball.radius for ball in balls]).all(axis=1)]

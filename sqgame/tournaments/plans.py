@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 from ..errors import BadInput, unknown_name
 from ..game.endings import Role
 from ..loading.agents import Agent, find_agent
+from ..loading.scenario import build
 from ..loading.settings import read_toml
 from ..loading.trust import check_agent
 from .cases import CASE_KEYS, Case, as_list, as_table, cases_from, label_of
@@ -74,8 +75,15 @@ def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) ->
     seeds = seeds_from(table.get("seeds", default["seeds"]))
     most_cases = MAX_MATCHES // (len(learners) * len(adversaries) * len(seeds))
     cases, swept = cases_from(table, default["scenarios"], folders, most_cases)
+    check_sizes(cases, learners)
     name = table.get("name", "tournament" if path is None else path.stem)
     return Plan(str(name), learners, adversaries, cases, swept, seeds)
+
+
+def check_sizes(cases: Sequence[Case], learners: Sequence[Entrant]) -> None:
+    """Refuse a case that is too large for one of the learners."""
+    for case in cases:
+        build(case.settings, all(learner.agent.graded for learner in learners))
 
 
 def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None) -> list[Entrant]:

@@ -15,12 +15,13 @@ import numpy as np
 from ...errors import BadInput
 from ...keys import MIN_TAU, FrontierKeys, spelt_out
 from ...loading.agents import AdversaryLike, LearnerLike
-from ...loading.scenario import build, describe, size_refusal
+from ...loading.scenario import build, describe
 from ...loading.settings import ScenarioLike, Settings, settings_from
+from ...loading.sizes import size_refusal
 from ...matches.progress import progress_bar
 from ...reporting.files import write_atomically
 from ..cases import Case, as_list
-from ..plans import Entrant, Entrants, entrants_from, seeds_from
+from ..plans import Entrant, Entrants, check_sizes, entrants_from, seeds_from
 from ..rows import Row
 from ..runner import Runner, chosen_pool
 from ..schedule import Fixture
@@ -94,7 +95,7 @@ def frontier(
     field = {entrant.label: entrant for entrant in entrants_from(opponents, "adversary")}
     chosen_seeds = seeds_from(seeds)
     trials = [Trial(name, seed) for seed in chosen_seeds for name in field]
-    cases = _cases(scenario, dict(keys), eps)
+    cases = _cases(scenario, dict(keys), eps, players)
     folder = None if out is None else Path(out).expanduser()
     raised = _raised(cases, dimensions, wanted=folder is not None)
 
@@ -137,20 +138,25 @@ def _listed(plural: Any, singular: Any, default: Sequence[str], key: str) -> lis
     return [entry for entries in given for entry in entries] or list(default)
 
 
-def _cases(scenario: Any, keys: dict[str, Any], eps: Any) -> list[Case]:
+def _cases(scenario: Any, keys: dict[str, Any], eps: Any, players: list[Entrant]) -> list[Case]:
     """The scenario at each ε, the coarsest first, with its default τ."""
 
     def at(value: Any) -> Settings:
         return _changed(settings_from(scenario, keys | {"eps": value}), tau=None)
 
+    def fits(settings: Settings) -> bool:
+        found, graded = describe(settings), all(player.agent.graded for player in players)
+        return not size_refusal(found.name, found.world, found.rules, graded)
+
     plain = describe(_changed(at(None), eps=None))
     if eps is None:
         fineness = _FINENESS[min(plain.rules.d, max(_FINENESS))]
         coarsest, *finer = (at(float(f"{plain.rules.reach / one:.3g}")) for one in fineness)
-        chosen = [coarsest, *(one for one in finer if not size_refusal(describe(one)))]
+        chosen = [coarsest, *filter(fits, finer)]
     else:
         chosen = [at(value) for value in as_list(eps, "eps")]
     cases = {settings.eps: Case.of(plain.name, settings) for settings in chosen}
+    check_sizes(list(cases.values()), players)
     return sorted(cases.values(), key=lambda case: -case.fields["eps"])
 
 

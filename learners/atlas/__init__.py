@@ -1,0 +1,49 @@
+"""A learner that pays for the shape and not for the model. See docs/atlas.md."""
+
+import numpy as np
+
+from sqgame.protocol import Estimate, Learner, Routine, Rules
+
+from ..estimators.seeding import find_seed
+from ..nets.precision import sparingly
+from ..nets.walking import counting_rounds
+from ..rescaled import Rescaled
+from .growth import Cover
+from .meshing import Graphs, coarse_mesh, refined
+from .proof import claimed, covers, tube
+
+MOST_VERTICES = 2_000_000
+
+
+class Atlas(Learner):
+    """Fits wide polynomial charts, and proves each with one query.
+
+    Its estimate is `certified` where the answers prove that it is within ε. Where τ is too large
+    for charts, it plays as `rescaled` does.
+    """
+
+    graded = True
+
+    def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
+        cover = Cover(rules, rng)
+        if cover.settler.least <= rules.reach:
+            seed, searching = yield from counting_rounds(sparingly(find_seed, rules))
+            if seed is not None and (yield from cover.grow(seed)):
+                return _estimate(cover, searching, rng)
+        return (yield from Rescaled().play(rules, rng))
+
+
+def _estimate(cover: Cover, searching: int, rng: np.random.Generator) -> Estimate:
+    rules, graphs = cover.rules, Graphs(cover.charts)
+    coarse = coarse_mesh(graphs, rules, rng)
+    mesh, near = refined(coarse, graphs, claimed(rules) - tube(rules), MOST_VERTICES)
+    place = 0.1 * rng.standard_normal((1, rules.d)), np.zeros(1, np.int64)
+    point, plane = graphs.at(*place)[0], graphs.tangents_at(*place)[0]
+    proved = cover.anchored and all(chart.proved for chart in cover.charts)
+    whole = covers(mesh.vertices, mesh.simplices, point, plane, rules)
+    return Estimate(
+        graphs.origin + mesh.vertices @ graphs.axes,
+        mesh.simplices,
+        searching + np.array(cover.rounds)[mesh.owners],
+        certified=bool(proved and near and whole),
+    )

@@ -1,0 +1,122 @@
+"""Polynomials on the unit d-disc: their values, their derivatives, and proved bounds on them."""
+
+import math
+from bisect import bisect
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from sqgame.compiling import compiled
+from sqgame.geometry import Floats, Ints
+from sqgame.geometry.linear import unit
+from sqgame.geometry.polynomials import grid
+from sqgame.geometry.quadrature import sphere_rule
+from sqgame.protocol import Rules
+
+DEGREES = {1: (6, 8, 10), 2: (6, 8, 8), 3: (4, 4, 5)}
+FINENESSES = (20, 500)
+"""A chart's highest degree, by d, as reach/ε passes each of these. It pays only for the
+coefficients that it needs, but at a coarse ε the noise in high ones would bend it sharply."""
+
+NORMING_TURN = 0.7
+"""In radians: how far a wave of the highest degree may turn from a point to the nearest node."""
+
+
+class Basis:
+    """K polynomials, by rising degree, each of mean square 1 on the disc and orthogonal there.
+
+    `mix` turns (K, w) coefficients in this basis into a *table*: coefficients of the monomials.
+    """
+
+    def __init__(self, d: int, degree: int) -> None:
+        self.d, self.degree = d, degree
+        powers = sorted(
+            (p for p in product(range(degree + 1), repeat=d) if sum(p) <= degree), key=sum
+        )
+        self.size, self.degrees = len(powers), np.sum(powers, axis=1)
+        self.slopes = np.zeros((d, self.size, self.size))
+        """Times a table, the table of its derivative along each axis."""
+        self._parents, self._axes = np.zeros((2, self.size), np.int64)
+        for column, power in enumerate(powers):
+            for axis in np.flatnonzero(power):
+                lower = powers.index(tuple(p - (a == axis) for a, p in enumerate(power)))
+                self.slopes[axis, lower, column] = power[axis]
+                self._parents[column], self._axes[column] = lower, axis
+        self.rays, shares = sphere_rule(d, degree + 1 + 3 * (d == 2))
+        roots, weights = np.polynomial.legendre.leggauss(degree + 2)
+        self.radii = (roots + 1) / 2
+        self.nodes = (self.rays[:, None] * self.radii[:, None]).reshape(-1, d)
+        self.weights = np.outer(shares, d * weights / 2 * self.radii ** (d - 1)).ravel()
+        weighted = self.monomials(self.nodes) * np.sqrt(self.weights)[:, None]
+        self.mix = np.linalg.inv(np.linalg.qr(weighted).R)
+        self._angle = NORMING_TURN / degree
+        self._norming = self.monomials(_norming_nodes(d, self._angle))
+
+    def monomials(self, t: Floats) -> Floats:
+        """(m, K) values at (m, d) points."""
+        return _monomials(np.ascontiguousarray(t), self._parents, self._axes)
+
+    def values(self, t: Floats, tables: Floats, owners: Ints | None = None) -> Floats:
+        """(m, w) values of a (K, w) table, or of each point's own among (c, K, w) tables."""
+        if owners is None:
+            tables, owners = tables[None], np.zeros(len(t), np.int64)
+        columns = np.ascontiguousarray(tables.mT)
+        return _values(np.ascontiguousarray(t), self._parents, self._axes, columns, owners)
+
+    def derivative(self, tables: Floats) -> Floats:
+        """(..., K, d·w) tables of the derivatives of (..., K, w) tables, one axis after another."""
+        return np.concatenate([slope @ tables for slope in self.slopes], axis=-1)
+
+    def bound(self, table: Floats, degree: int) -> float:
+        """No value of a (K, w) table of at most this degree is longer, anywhere on the disc.
+
+        Lifted to the hemisphere over the disc, it is a trigonometric polynomial on every great
+        circle, and so keeps cos(degree·θ) of its largest value within an angle θ (M. Riesz).
+        """
+        rows = self.degrees.searchsorted(degree, side="right")
+        values = self._norming[:, :rows] @ table[:rows]
+        return math.sqrt(np.einsum("mw,mw->m", values, values).max()) / math.cos(
+            degree * self._angle
+        )
+
+
+def basis_for(rules: Rules) -> Basis:
+    return _basis(rules.d, DEGREES[rules.d][bisect(FINENESSES, rules.reach / rules.eps)])
+
+
+_basis = cache(Basis)
+
+
+def _norming_nodes(d: int, angle: float) -> Floats:
+    """Points of the disc that, lifted to the hemisphere, come within `angle` of all of it.
+
+    They are a grid on the faces of a cube, and projecting that onto the sphere only shortens.
+    """
+    count = 2 * math.ceil(math.sqrt(d) / (2 * angle))
+    face = grid((2 * np.arange(count) + 1) / count - 1, d)
+    cube = np.vstack([np.insert(face, axis, side, 1) for axis in range(d + 1) for side in (-1, 1)])
+    return unit(cube[cube[:, -1] > 0])[:, :-1]
+
+
+@compiled
+def _monomials(t: Floats, parents: Ints, axes: Ints) -> Floats:
+    out = np.ones((len(t), len(parents)))
+    for row in range(len(t)):
+        for j in range(1, len(parents)):
+            out[row, j] = out[row, parents[j]] * t[row, axes[j]]
+    return out
+
+
+@compiled(fastmath=True)
+def _values(t: Floats, parents: Ints, axes: Ints, columns: Floats, owners: Ints) -> Floats:
+    out, terms = np.empty((len(t), columns.shape[1])), np.ones(len(parents))
+    for row in range(len(t)):
+        for j in range(1, len(terms)):
+            terms[j] = terms[parents[j]] * t[row, axes[j]]
+        for column in range(columns.shape[1]):
+            total = 0.0
+            for j in range(len(terms)):
+                total += terms[j] * columns[owners[row], column, j]
+            out[row, column] = total
+    return out

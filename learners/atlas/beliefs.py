@@ -1,0 +1,210 @@
+"""What is known of a chart's coefficients, and the queries that teach the most about them.
+
+The belief is Gaussian. It only guides the search: no proof rests on it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sqgame.geometry import Floats
+from sqgame.geometry.linear import squares
+from sqgame.protocol import CONTINUOUS, Query, Routine, Rules
+
+from .charts import Chart
+from .directions import FEW_NORMALS, widened
+
+CAUTION = 2.0
+"""A degree's coefficients are expected to be this many times as large as in the parent."""
+
+MISTRUST = 1.6
+"""A neighbour's errors are taken as this many times what they would be if they were white."""
+
+FAINTEST = 0.4
+"""In aims. A direction in which the neighbours rise by less is left out."""
+
+UNASKED, NOISE = 0.6, 0.3
+"""In aims: the doubt that a fit leaves unasked, and that it accepts from the answers' errors."""
+
+HEADROOM = 5.0
+"""A fit's values saturate at this many times the expected miss, or more."""
+
+UNEVEN = 2.0
+"""If f_max/f_min is above this, a fit also asks for the density's slope."""
+
+SLIP = 0.01
+"""A fit is expected to miss by this share of its move, for want of the exact density."""
+
+MOST_ITERATIONS = 8
+SETTLED = 0.2
+"""In aims. A solver's step this small is its last."""
+
+
+class Belief(NamedTuple):
+    """A chart, and the (K, K) covariance of its coefficients, summed over its normals."""
+
+    chart: Chart
+    covariance: Floats
+
+    @property
+    def doubt(self) -> float:
+        """The expected root-mean-square miss."""
+        return math.sqrt(np.vdot(_gram(self.chart), self.covariance))
+
+    def missing_by(self, miss: float) -> "Belief":
+        """The same belief, scaled to a miss that has been measured."""
+        return self._replace(covariance=self.covariance * (miss / self.doubt) ** 2)
+
+    def spectrum(self, radius: float) -> Floats:
+        """The mean square of a coefficient of each degree, in a chart like this of that radius."""
+        degrees = self.chart.basis.degrees
+        sizes = squares(self.chart.coefficients) + self.covariance.diagonal()
+        means = np.bincount(degrees, sizes) / np.bincount(degrees)
+        # A symmetric shape has no odd terms, which says nothing of the next chart.
+        falling = np.maximum.accumulate(means[::-1])[::-1]
+        return falling * (radius / self.chart.radius) ** (2 * np.arange(len(means)))
+
+
+class Known(NamedTuple):
+    """A chart whose root-mean-square miss has been measured."""
+
+    chart: Chart
+    miss: float
+
+
+def predicted(
+    centre: Floats,
+    tangents: Floats,
+    radius: float,
+    spectrum: Floats,
+    neighbours: Sequence[Known],
+    aim: float,
+) -> Belief:
+    """A new chart, from the parts of its neighbours that lie in its ball, for no query."""
+    basis, d = neighbours[0].chart.basis, len(tangents)
+    offsets, volumes, misses = [], [], []
+    for chart, miss in neighbours:
+        t, _, heights, own = chart.rule
+        local, shift = np.hstack([chart.radius * t, heights]), chart.centre - centre
+        inside = squares(local) + 2 * local @ (chart.frame @ shift) + shift @ shift < radius**2
+        offsets.append(shift + local[inside] @ chart.frame)
+        volumes.append(own[inside])
+        misses.append(np.full(inside.sum(), max(miss, aim / 3)))
+    points, shares = np.vstack(offsets), np.concatenate(volumes) / (math.pi * radius**d)
+    trust = shares * basis.size / (MISTRUST * np.concatenate(misses)) ** 2
+    t = points @ tangents.T
+    normals = _normals(points - t @ tangents, trust, tangents, FAINTEST * aim)
+    deviations = CAUTION * np.sqrt(spectrum)[basis.degrees]
+    design = basis.monomials(t / radius) @ (basis.mix * deviations)
+    weighted = design.T * trust
+    covariance = deviations * _inverse(weighted @ design) * deviations[:, None]
+    coefficients = covariance @ (weighted @ (points @ normals.T) / deviations[:, None])
+    frame = np.vstack([tangents, normals])
+    return Belief(Chart(basis, centre, radius, frame, coefficients), covariance)
+
+
+def _inverse(information: Floats) -> Floats:
+    """(I + information)⁻¹, which stays positive however large the information is."""
+    values, vectors = np.linalg.eigh(information)
+    return vectors / (1 + np.maximum(values, 0)) @ vectors.T
+
+
+def _normals(heights: Floats, weights: Floats, tangents: Floats, faintest: float) -> Floats:
+    """The directions in which (m, n) heights rise by at least `faintest`, and at least one."""
+    d, n = tangents.shape
+    if n - d <= FEW_NORMALS or not len(heights):
+        return np.linalg.svd(tangents).Vh[d : d + FEW_NORMALS]
+    heights, frame = heights * np.sqrt(weights / weights.sum())[:, None], tangents
+    # Power iteration, since the rank is far below both m and n.
+    while len(frame) == d or (len(frame) < n and squares(heights).sum() > faintest**2):
+        vector = heights[squares(heights).argmax()]
+        for _ in range(3):
+            vector = heights @ vector @ heights
+            vector /= np.abs(vector).max() or 1
+        frame = widened(frame, vector)
+        heights -= np.outer(heights @ frame[-1], frame[-1])
+    return frame[d:]
+
+
+def _gram(chart: Chart) -> Floats:
+    """The basis's mean products on the part of the graph that lies in the ball."""
+    rule = chart.rule
+    values = rule.monomials @ chart.basis.mix
+    return values.T * (rule.volumes / rule.volumes.sum()) @ values
+
+
+def fitted(
+    belief: Belief, density: float, aim: float, rules: Rules
+) -> Routine[tuple[Belief, float]]:
+    """Ask, in one round, about the combinations of coefficients that are most in doubt.
+
+    Returns the new belief and the ball's mean density, which is not positive if it may be empty.
+    """
+    chart, basis = belief.chart, belief.chart.basis
+    root = np.linalg.cholesky(_gram(chart) + 1e-9 * np.eye(basis.size))
+    doubts, vectors = np.linalg.eigh(root.T @ belief.covariance @ root)
+    asked = np.cumsum(doubts) > (UNASKED * aim) ** 2
+    if not asked.any():
+        return belief, density
+    weights = basis.mix @ np.linalg.solve(root.T, vectors[:, asked])
+    count, taus = asked.sum() * chart.table.shape[1], density * chart.rule.volumes.sum() / rules.tau
+    # The coarsest scale that is precise enough is also the smoothest, and the cheapest to answer.
+    scale = max(NOISE * aim * taus / math.sqrt(count), HEADROOM * math.sqrt(doubts.sum()))
+    terms = 1 + rules.d * (rules.f_max > UNEVEN * rules.f_min)
+    light = min(max(100, 5 * math.sqrt(doubts.sum()) / aim) / taus, 1)
+
+    def moments(x: Floats) -> Floats:
+        t, residuals = chart.residuals(x)
+        monomials = basis.monomials(t)
+        factors = monomials @ weights
+        values = (factors * _damping(factors, residuals, scale))[:, :, None] * residuals[:, None]
+        return np.hstack([light * monomials[:, :terms], values.reshape(len(x), -1)])
+
+    answers = yield Query(moments, chart.ball, CONTINUOUS, "fit")
+    masses, means = answers[:terms] / light, answers[terms:].reshape(asked.sum(), -1)
+    if answers[0] <= rules.tau:
+        return belief, 0.0
+    variance = chart.table.shape[1] * rules.tau**2
+    belief = _explaining(belief, weights, scale, masses, means, variance, aim)
+    return belief, masses[0] / belief.chart.rule.volumes.sum()
+
+
+def _damping(factors: Floats, residuals: Floats, scale: float) -> Floats:
+    """What keeps each product of (m, q) factors and (m, k) residuals shorter than 1."""
+    return (scale**2 + factors**2 * squares(residuals)[:, None]) ** -0.5
+
+
+def _explaining(
+    belief: Belief,
+    weights: Floats,
+    scale: float,
+    masses: Floats,
+    means: Floats,
+    variance: float,
+    aim: float,
+) -> Belief:
+    """The graph on which the fit's query would have had these answers: an iterated Kalman step.
+
+    Working the query out on each candidate allows for its volume and its edge, and for the damping.
+    """
+    old, covariance = belief
+    chart, mix = old, old.basis.mix
+    for _ in range(MOST_ITERATIONS):
+        _, monomials, heights, volumes = chart.rule
+        low = monomials[:, : len(masses)]
+        density = low @ np.linalg.solve(low.T * volumes @ low, masses)
+        mass = volumes * np.maximum(density, 0.05 * masses[0] / volumes.sum())
+        factors, residuals = monomials @ weights, heights - monomials @ old.table
+        design = (factors * _damping(factors, residuals, scale)).T * mass @ monomials @ mix
+        shared = design @ covariance
+        gain = np.linalg.solve(shared @ design.T + variance * np.eye(len(design)), shared).T
+        before, chart = chart, replace(old, coefficients=old.coefficients + gain @ means)
+        moved = np.linalg.norm(chart.coefficients - before.coefficients)
+        if not SETTLED * aim < moved < old.radius:
+            break
+    kept = np.eye(len(mix)) - gain @ design
+    slip = SLIP**2 * squares(chart.coefficients - old.coefficients).sum() / covariance.trace()
+    return Belief(chart, kept @ covariance @ kept.T + variance * gain @ gain.T + slip * covariance)

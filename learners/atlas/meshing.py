@@ -1,0 +1,248 @@
+"""A closed complex on the charts, for no query, with a proved bound on how far it leaves them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sqgame.geometry import Bools, Floats, Ints
+from sqgame.geometry.complexes import is_closed
+from sqgame.geometry.linear import orthonormal, span, squares
+from sqgame.geometry.polynomials import grid
+from sqgame.geometry.spacing import spaced_indices
+from sqgame.protocol import Rules
+
+from ..nets.triangulation import triangulate
+from .settling import Settled
+
+SPACINGS = (0.45, 0.3, 0.2)
+"""Of the first net, over the mean distance to the nearest centres. The next is for a net
+that does not close, or that joins two sheets of M."""
+
+CANDIDATES = {1: 4.0, 2: 2.2, 3: 1.7}
+"""By d, the least number of candidates along one spacing. Overlapping charts add more."""
+
+ZONES = np.array([0.5, 0.7, 0.85, 1.0])
+"""In discs. A graph bends most at its rim, so its third derivative is bounded within each."""
+
+RIVALS = 6
+"""A simplex that leaves its chart's disc looks among so many of the nearest for another."""
+
+WIDE = 0.15
+"""In discs. A simplex with a longer side looks for another chart well before it leaves its own."""
+
+LEAST_SAG = 0.2
+"""Of the allowance. Where charts disagree by more than the rest, halving would never end."""
+
+SHORTEST = 0.01
+"""In discs. A simplex this small that lies in no disc is left unproved."""
+
+BATCH = 2**19
+"""Floats in one batch of corners."""
+
+
+class Mesh(NamedTuple):
+    vertices: Floats  # (V, m)
+    owners: Ints  # (V,): the chart on which each vertex lies
+    simplices: Ints  # (S, d + 1)
+
+
+class Graphs:
+    """All charts, in the m coordinates of the space that they span, with lengths in their discs."""
+
+    def __init__(self, charts: Sequence[Settled]) -> None:
+        self.basis = basis = charts[0].chart.basis
+        self.origin, self.axes = (
+            charts[0].chart.centre,
+            span(np.vstack([s.chart.frame for s in charts])),
+        )
+        self.centres = np.array([one.chart.centre - self.origin for one in charts]) @ self.axes.T
+        self.radii = np.array([one.chart.radius for one in charts])
+        self.discs = np.array([one.claim.disc for one in charts])
+        frames = [one.chart.frame @ self.axes.T for one in charts]
+        self.tangents = np.array([frame[: basis.d] for frame in frames])
+        shares = self.discs / self.radii
+        heights = [one.chart.table @ f[basis.d :] for one, f in zip(charts, frames, strict=True)]
+        self.heights = np.array(heights) * (shares[:, None] ** basis.degrees)[:, :, None]
+        self.slopes = basis.derivative(self.heights)
+        self.bends = basis.derivative(self.slopes)
+        self.twists = np.array([_twists(one) for one in charts])
+        self.tree = KDTree(self.centres)
+
+    def places(self, points: Floats, owners: Ints) -> Floats:
+        """The (s, v, d) places of (s, v, m) points in (s,) charts."""
+        offsets = (points - self.centres[owners, None]) / self.discs[owners, None, None]
+        return np.einsum("svm,sdm->svd", offsets, self.tangents[owners])
+
+    def at(self, t: Floats, owners: Ints) -> Floats:
+        """The (s, m) points above (s, d) places."""
+        along = np.einsum("sd,sdm->sm", t * self.discs[owners, None], self.tangents[owners])
+        return self.centres[owners] + along + self.basis.values(t, self.heights, owners)
+
+    def misses(self, corners: Floats, t: Floats, owners: Ints) -> Floats:
+        """How far the farthest of each of (s, v, m) corners lies from the graph above its place."""
+        above = self.at(t.reshape(-1, self.basis.d), owners.repeat(t.shape[1]))
+        return np.sqrt(squares(corners - above.reshape(corners.shape)).max(axis=1))
+
+    def tangents_at(self, t: Floats, owners: Ints) -> Floats:
+        slopes = self.basis.values(t, self.slopes, owners).reshape(len(t), self.basis.d, -1)
+        return orthonormal(self.tangents[owners] * self.discs[owners, None, None] + slopes)
+
+    def best(self, points: Floats, owners: Ints) -> Ints:
+        """For (s, v, m) simplices, the chart that holds each best: its own, or one near."""
+        count = min(RIVALS, len(self.discs))
+        rivals = np.c_[owners, self.tree.query(points.mean(axis=1), np.arange(count) + 1)[1]]
+        costs = []
+        for rival in rivals.T:
+            far = squares(points - self.centres[rival, None]).max(axis=1) / self.radii[rival] ** 2
+            # Another sheet of M may lie over the disc, but not in the ball.
+            costs.append(np.maximum(squares(self.places(points, rival)).max(axis=1), far))
+        return rivals[np.arange(len(rivals)), np.argmin(costs, axis=0)]
+
+
+def _twists(settled: Settled) -> list[float]:
+    """Bounds on a graph's third derivative within each of `ZONES`, with lengths in its disc."""
+    basis, share = settled.chart.basis, settled.claim.disc / settled.chart.radius
+    table = settled.chart.table * share ** basis.degrees[:, None]
+    for _ in range(3):
+        table = basis.derivative(table)
+    return [basis.bound(table * zone ** basis.degrees[:, None], basis.degree - 3) for zone in ZONES]
+
+
+def coarse_mesh(graphs: Graphs, rules: Rules, rng: np.random.Generator) -> Mesh:
+    """A few vertices for each chart, enough to have the topology of M."""
+    for spacing in SPACINGS:
+        t, owners, points, gaps = _candidates(graphs, spacing)
+        kept = spaced_indices(KDTree(points), gaps)
+        reach = 2 * gaps.max()
+        local = replace(rules, n=points.shape[1], reach=reach, eps=gaps.min() ** 2 / reach)
+        tangents = graphs.tangents_at(t[kept], owners[kept])
+        simplices = np.asarray(triangulate(points[kept], tangents, local, rng).simplices)
+        corners = points[kept][simplices]
+        holders = graphs.best(corners, owners[kept][simplices[:, 0]])
+        misses = graphs.misses(corners, graphs.places(corners, holders), holders)
+        if is_closed(simplices, len(kept)) and misses.max() < rules.reach:
+            break
+    return Mesh(points[kept], owners[kept], simplices)
+
+
+def _candidates(graphs: Graphs, spacing: float) -> tuple[Floats, Ints, Floats, Floats]:
+    """Places, charts, points and spacings, dense for those spacings, the most central first."""
+    d, count = graphs.basis.d, len(graphs.discs)
+    corners, nearest = grid(np.array([-0.5, 0.5]), d), np.arange(min(2 * d + 1, count)) + 1
+    start, width = grid(np.linspace(-5, 5, 6) / 6, d), 1 / 3
+    t, owners, found = np.tile(start, (count, 1)), np.arange(count).repeat(len(start)), []
+    while len(t):
+        inside = np.sqrt(squares(t)) < 0.9 + width * np.sqrt(d) / 2
+        t, owners = t[inside], owners[inside]
+        points = graphs.at(t / np.maximum(np.sqrt(squares(t)), 1)[:, None], owners)
+        gaps = spacing * graphs.tree.query(points, nearest)[0].mean(axis=1)
+        gaps = np.minimum(gaps, 1.2 * spacing * graphs.discs[owners])
+        fine = CANDIDATES[d] * width * graphs.discs[owners] <= gaps
+        found.append([part[fine & (squares(t) < 1)] for part in (t, owners, points, gaps)])
+        width /= 2
+        t = (t[~fine, None] + width * corners).reshape(-1, d)
+        owners = owners[~fine].repeat(len(corners))
+    t, owners, points, gaps = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(squares(t), kind="stable")
+    return t[order], owners[order], points[order], gaps[order]
+
+
+def refined(mesh: Mesh, graphs: Graphs, allowance: float, most: int) -> tuple[Mesh, bool]:
+    """Halve edges until each simplex is within `allowance` of one chart's graph, in its disc.
+
+    Says whether all are. Halving ends once there are over `most` vertices.
+    """
+    vertices, homes, simplices = mesh
+    owners = homes[simplices[:, 0]]
+    fresh, sound = np.ones((2, len(simplices)), bool)
+    first, second = np.triu_indices(simplices.shape[1], 1)
+    while len(vertices) <= most:
+        rows, step = np.flatnonzero(fresh), BATCH // (simplices.shape[1] * vertices.shape[1]) + 1
+        judged = [
+            _judged(vertices[simplices[part]], owners[part], graphs, allowance)
+            for part in np.split(rows, range(step, len(rows), step))
+        ]
+        owners[rows], sound[rows], urgency, worst = map(np.concatenate, zip(*judged, strict=True))
+        # The most urgent edges come first, and are halved first.
+        ranking = np.argsort(-urgency, kind="stable")[: (urgency > 1).sum()]
+        if not len(ranking):
+            return Mesh(vertices, homes, simplices), bool(sound.all())
+        rows, worst = rows[ranking], worst[ranking]
+        ends = simplices[rows, first[worst]], simplices[rows, second[worst]]
+        leaders = np.sort(np.unique(_keys(*ends), return_index=True)[1])
+        edges = np.column_stack(ends)[leaders]
+        middles, charts = vertices[edges].mean(axis=1, keepdims=True), owners[rows[leaders]]
+        if (astray := squares(graphs.places(middles, charts)[:, 0]) > 1).any():
+            charts[astray] = graphs.best(middles[astray], charts[astray])
+        simplices, parents, fresh = halved(simplices, edges, len(vertices))
+        owners, sound = owners[parents], sound[parents]
+        vertices = np.vstack([vertices, graphs.at(graphs.places(middles, charts)[:, 0], charts)])
+        homes = np.r_[homes, charts]
+    return Mesh(vertices, homes, simplices), False
+
+
+def _judged(
+    corners: Floats, owners: Ints, graphs: Graphs, allowance: float
+) -> tuple[Ints, Bools, Floats, Ints]:
+    """For (s, d + 1, m) simplices: their charts, which are proved, how many times too much each
+    may sag, and the edge to halve."""
+    (s, v, m), d = corners.shape, corners.shape[1] - 1
+    first, second = np.triu_indices(v, 1)
+    t = graphs.places(corners, owners)
+    outmost = np.sqrt(squares(t).max(axis=1))
+    wide = squares(t[:, 0] - t[:, 1]) > WIDE**2
+    if (astray := outmost > np.where(wide, ZONES[1], 1)).any():
+        owners[astray] = graphs.best(corners[astray], owners[astray])
+        t[astray] = graphs.places(corners[astray], owners[astray])
+    zones = (ZONES**2).searchsorted(squares(t).max(axis=1))
+    inside = zones < len(ZONES)
+    room = allowance - graphs.misses(corners, t, owners)
+    middle, edges = t.mean(axis=1), t[:, first] - t[:, second]
+    bends = graphs.basis.values(middle, graphs.bends, owners).reshape(s, d * d, m)
+    products = (edges[..., None] * edges[..., None, :]).reshape(s, -1, d * d)
+    drift = graphs.twists[owners, zones - ~inside] * np.sqrt(
+        squares(t - middle[:, None]).max(axis=1)
+    )
+    lengths = squares(edges)
+    sags = d / (4 * v) * (np.sqrt(squares(products @ bends)) + drift[:, None] * lengths)
+    urgency = sags.max(axis=1) / np.maximum(room, LEAST_SAG * allowance)
+    urgency[~inside] = 2 * (lengths[~inside].max(axis=1) > SHORTEST**2)
+    worst = np.where(inside, sags.argmax(axis=1), lengths.argmax(axis=1))
+    return owners, inside & (sags.max(axis=1) <= room), urgency, worst
+
+
+def _keys(one: Ints, other: Ints) -> Ints:
+    return np.minimum(one, other) << 32 | np.maximum(one, other)
+
+
+def halved(simplices: Ints, edges: Ints, count: int) -> tuple[Ints, Ints, Bools]:
+    """Put vertex `count` + i on the ith of (e, 2) edges. Returns the simplices, the row from which
+    each came, and which are new.
+
+    Every simplex halves its edges in their given order, so neighbours agree on their common face.
+    """
+    first, second = np.triu_indices(simplices.shape[1], 1)
+    keys = _keys(*edges.T)
+    order = np.argsort(keys)
+    keys, touched = keys[order], np.zeros(count + len(edges), bool)
+    touched[edges] = True
+    parents, done = np.arange(len(simplices)), list[tuple[Ints, Ints, Bools]]()
+    while len(simplices):
+        ranks = np.full((len(simplices), len(first)), len(keys))
+        ends = simplices[:, first], simplices[:, second]
+        likely = touched[ends[0]] & touched[ends[1]]
+        own = _keys(ends[0][likely], ends[1][likely])
+        places = keys.searchsorted(own).clip(max=len(keys) - 1)
+        ranks[likely] = np.where(keys[places] == own, order[places], len(keys))
+        edge, rank = ranks.argmin(axis=1), ranks.min(axis=1)
+        split = rank < len(keys)
+        done.append((simplices[~split], parents[~split], np.full((~split).sum(), bool(done))))
+        rows, halves = np.arange(split.sum()), np.array([simplices[split]] * 2)
+        for half, end in zip(halves, (first, second), strict=True):
+            half[rows, end[edge[split]]] = count + rank[split]
+        simplices, parents = np.concatenate(halves), np.tile(parents[split], 2)
+    simplices, parents, fresh = map(np.concatenate, zip(*done, strict=True))
+    return simplices, parents, fresh

@@ -1,0 +1,65 @@
+"""How many vertices a match is expected to need, and the refusal of one that needs too many."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from ..geometry.linear import unit
+from ..protocol import Rules
+from ..worlds.world import World
+
+MAX_VERTICES = 500_000
+"""A match expected to need more is refused: it would take many minutes and gigabytes."""
+
+VERTICES_A_CUBE = 0.8
+"""A walk's step is about √(ε·reach), and it keeps this many points a cube of that side."""
+
+GRADED_A_CUBE = {1: 0.8, 2: 1.2, 3: 2.5}
+"""By d, the same for a graded estimate, with the radius of curvature in place of the reach."""
+
+# Points and directions at which the curvature is measured, and the step there, in reaches.
+PLACES, DIRECTIONS, STEP = 500, 4, 0.1
+
+
+def expected_vertices(world: World, rules: Rules, graded: bool) -> int:
+    """For a learner whose vertices follow the shape's curvature, or else the declared reach."""
+    return math.ceil(
+        min(_at_unit_eps(world, rules, graded) / max(rules.eps, 1e-99) ** (world.d / 2), 1e18)
+    )
+
+
+def size_refusal(name: str, world: World, rules: Rules, graded: bool) -> str | None:
+    """Why a game is too large for such a learner, if it is. What a walk may play, all may."""
+    if expected_vertices(world, rules, False) <= MAX_VERTICES:
+        return None
+    if (vertices := expected_vertices(world, rules, graded)) <= MAX_VERTICES:
+        return None
+    # The 6% keeps the advice valid once it is rounded to two digits.
+    fitting = 1.06 * (_at_unit_eps(world, rules, graded) / MAX_VERTICES) ** (2 / rules.d)
+    remedy = f"Use --eps {fitting:.2g} or more."
+    if fitting >= rules.reach:
+        remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
+    if not graded and not size_refusal(name, world, rules, True):
+        remedy += " The learner atlas needs fewer, and can play it as it is."
+    return (
+        f"At eps = {rules.eps:.3g}, {name} needs about {vertices:,} vertices, and the"
+        f" limit is {MAX_VERTICES:,}. {remedy}"
+    )
+
+
+def _at_unit_eps(world: World, rules: Rules, graded: bool) -> float:
+    if graded:
+        return GRADED_A_CUBE[world.d] * _bending(world)
+    return VERTICES_A_CUBE * world.volume / rules.reach ** (world.d / 2)
+
+
+@lru_cache(maxsize=16)
+def _bending(world: World) -> float:
+    """About the integral over M of its greatest curvature to the power d/2."""
+    rng, step = np.random.default_rng(0), STEP * world.reach
+    feet = world.nearest(world.sample(PLACES, rng))
+    moves = step * unit(rng.standard_normal((PLACES, DIRECTIONS, world.d))) @ feet.tangents
+    gaps = world.distance((feet.points[:, None] + moves).reshape(-1, world.n))
+    curvatures = 2 * gaps.reshape(PLACES, DIRECTIONS).max(axis=1) / step**2
+    return float(np.mean(curvatures ** (world.d / 2) / feet.density))
