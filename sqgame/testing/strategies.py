@@ -49,6 +49,8 @@ STRICT_BUILT_INS = (
     "swapper",
     "packing",
     "decoy",
+    "needle",
+    "dimples",
 )
 
 Game = dict[str, Any]

@@ -32,8 +32,8 @@ from .thresholds import LEVELS_PER_DECADE, Search, Trial, fitted_exponent, level
 DEFAULT_LEARNERS = ("propagation", "rescaled")
 # Roughly the most dangerous first, which saves matches and does not change what must be won.
 DEFAULT_ADVERSARIES = (
-    *("noise[kind=corners]", "decoy", "bias[side=high]", "bias[side=low]", "rounding"),
-    *("packing", "swapper", "noise", "exact"),
+    *("noise[kind=corners]", "dimples", "decoy", "bias[side=high]", "bias[side=low]", "needle"),
+    *("rounding", "packing", "swapper", "noise", "exact"),
 )
 DEFAULT_DIMENSIONS = (8, 16, 32)
 
