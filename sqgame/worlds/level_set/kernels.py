@@ -109,14 +109,16 @@ def spread_planes(
     """Add Σ_i exp(−|x − p_i|²/2·width²) · (values_i + slopes_i · (x − p_i)) to each node x."""
     size = 2 * SPREAD + 1
     weights, ramps = np.empty((3, size)), np.empty((3, size))
-    corner = np.empty(3, np.uint64)
+    corner, fall = np.empty(3, np.uint64), np.exp(-1 / width**2)
     for m in range(len(points)):
         for axis in range(3):
             corner[axis] = int(points[m, axis] + 0.5) - SPREAD
+            gap = float(corner[axis]) - points[m, axis]
+            # From node to node a Gaussian's ratio falls by one factor, which spares most `exp`s.
+            weight, ratio = np.exp(-0.5 * (gap / width) ** 2), np.exp(-(gap + 0.5) / width**2)
             for k in range(size):
-                gap = float(corner[axis]) + k - points[m, axis]
-                weights[axis, k] = np.exp(-0.5 * (gap / width) ** 2)
-                ramps[axis, k] = gap * slopes[m, axis]
+                weights[axis, k], ramps[axis, k] = weight, (gap + k) * slopes[m, axis]
+                weight, ratio = weight * ratio, ratio * fall
         for i in range(size):
             for j in range(size):
                 weight = weights[0, i] * weights[1, j]
