@@ -29,6 +29,9 @@ class Rule:
 _OR_OMIT = "or leave it out for the default"
 _TAU = Rule("T", f"positive, from {MIN_TAU:g} to 1; {_OR_OMIT}", ge=MIN_TAU, le=1)
 _DENSITY = Rule("F", "from 1 to 1000: the highest density over the lowest", 1.0, ge=1, le=1000)
+_FIT = Rule(
+    "SHARE", "a share of the diameter from 0.001 to 0.1, as in 0.02 for 2%", ge=1e-3, le=0.1
+)
 
 
 class PrecisionKeys(TypedDict, total=False):
@@ -53,6 +56,8 @@ class ModelKeys(TypedDict, total=False):
         model: fixed-point (default), where the origin lies on the shape, or bounding-ball.
         density: The highest density over the lowest. Default: 1.
         columns: A table's columns, by name or counted from 1, as in 1,2.
+        fit: How far a mesh's vertices may lie from its smooth shape, as a share of the diameter.
+            Default: 0.01, or up to 0.05 where that cannot be played.
     """
 
     ambient: Annotated[
@@ -64,6 +69,7 @@ class ModelKeys(TypedDict, total=False):
     columns: Annotated[
         str | list[str | int] | None, Rule("C", "column numbers or names, such as 1,2")
     ]
+    fit: Annotated[float | None, _FIT]
 
 
 class CostKeys(TypedDict, total=False):

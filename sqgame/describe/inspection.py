@@ -80,7 +80,7 @@ class Inspection:
         if self.fit:
             lines.append(
                 f"fit    {self.fit.method}; within {self.fit.distance:.3g} of the file's points"
-                f" ({self.fit.distance / self.diameter:.2%} of the diameter)"
+                f" ({self.fit.share or self.fit.distance / self.diameter:.2%} of the diameter)"
             )
         seconds = self.expected_seconds
         duration = f"{seconds:.1g} s" if seconds < 9.5 else f"{float(f'{seconds:.2g}'):,.0f} s"

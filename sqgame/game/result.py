@@ -54,6 +54,7 @@ class Result:
         betti: The estimate's Betti numbers mod 2.
         fit_distance: For a shape from a file, how far the file's farthest point lies from the
             smooth shape that was played.
+        fit_share: For a mesh, that distance over the mesh's diameter.
         columns: For a shape from a table, the columns that were its coordinates, by heading or
             else by number. Other results have no such JSON key.
         certified: Whether the learner claims to have proved, from the answers, that its estimate
@@ -85,6 +86,7 @@ class Result:
     hausdorff: tuple[float, float] | None = None
     betti: list[int] | None = None
     fit_distance: float | None = None
+    fit_share: float | None = field(default=None, metadata=_WHEN_SET)
     columns: list[str] | None = field(default=None, metadata=_WHEN_SET)
     certified: bool | None = field(default=None, metadata=_WHEN_SET)
     rules: Rules
@@ -160,7 +162,8 @@ def _shape(result: Result) -> str:
     if result.fit_distance is None:
         return result.scenario
     columns = f"columns {listed(result.columns)}; " if result.columns else ""
-    return f"{result.scenario} ({columns}fitted within {result.fit_distance:.3g})"
+    share = f", {result.fit_share:.2%} of its diameter" if result.fit_share else ""
+    return f"{result.scenario} ({columns}fitted within {result.fit_distance:.3g}{share})"
 
 
 def listed(columns: Sequence[str]) -> str:

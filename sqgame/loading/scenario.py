@@ -68,7 +68,7 @@ def build(settings: Settings, graded: bool = True) -> Scenario:
 @one_thread()
 def describe(settings: Settings) -> Scenario:
     """The scenario, whatever its size."""
-    shape = load_shape(settings.shape, settings.columns, settings.ambient)
+    shape = load_shape(settings.shape, settings.columns, settings.ambient, settings.fit)
     return _declare(shape_name(settings.shape), shape, settings.model_copy(update={"shape": None}))
 
 

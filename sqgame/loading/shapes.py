@@ -79,12 +79,16 @@ def shape_fingerprint(shape: str) -> str:
         raise BadInput(f"Cannot read {shape}: {error.strerror}.") from None
 
 
-def load_shape(shape: Any, columns: str | None, ambient: int | None) -> World:
+def load_shape(
+    shape: Any, columns: str | None, ambient: int | None, fit: float | None = None
+) -> World:
     """The world that `located` pointed at. A file is read again only when it changes."""
     if isinstance(shape, str) and not _CODE.fullmatch(shape):
-        return _from_data(shape, _stamp(shape), columns)
+        return _from_data(shape, _stamp(shape), columns, fit)
     if columns is not None:
         raise BadInput(f"columns picks from a table of points, and {shape_name(shape)} is none.")
+    if fit is not None:
+        raise BadInput(f"fit is for a mesh, and {shape_name(shape)} is none. Leave it out.")
     if not isinstance(shape, str):
         return _made(shape, {}, _ambient_for(shape, ambient), shape_name(shape))
     found = shape_member(read_spec(shape))
@@ -111,10 +115,10 @@ def _stamp(file: str) -> object:
 
 
 @lru_cache(maxsize=8)
-def _from_data(file: str, stamp: object, columns: str | None) -> World:
+def _from_data(file: str, stamp: object, columns: str | None, fit: float | None) -> World:
     from ..shape_files.worlds import read_shape
 
-    return read_shape(Path(file), columns)
+    return read_shape(Path(file), columns, fit)
 
 
 @lru_cache(maxsize=8)

@@ -115,6 +115,7 @@ def _opening(match: Match) -> Result:
         floor=scenario.floor,
         eps_floor=scenario.eps_floor,
         fit_distance=float(fit.distance) if fit else None,
+        fit_share=fit.share if fit else None,
         columns=list(fit.columns) if fit and fit.columns else None,
         scenario=scenario.name,
         learner=match.learner.name,

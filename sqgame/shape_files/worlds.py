@@ -10,16 +10,19 @@ from ..worlds.world import World
 from .contents import MESH_SUFFIXES, Contents, read_contents
 
 
-def read_shape(path: Path, columns: str | None = None) -> World:
+def read_shape(path: Path, columns: str | None = None, fit: float | None = None) -> World:
     """The smooth world fitted to a file, in the file's coordinates, with its `fit` set.
 
     `columns` picks a table's coordinates: numbers from 1, ranges or names, with commas between.
+    `fit` is how far a mesh may lie from the world, as a share of its diameter.
     Raises `BadInput`, naming the file, the cause and the remedy.
     """
     try:
         contents = read_contents(path, columns)
         if len(contents.faces):
-            world = _surface(contents)
+            world = _surface(contents, fit)
+        elif fit is not None:
+            raise BadInput("fit is for a mesh, and this file has no faces. Leave it out.")
         else:
             world = _curve(contents, path.suffix.lower() in MESH_SUFFIXES)
     except BadInput as error:
@@ -30,7 +33,7 @@ def read_shape(path: Path, columns: str | None = None) -> World:
     return world
 
 
-def _surface(contents: Contents) -> World:
+def _surface(contents: Contents, fit: float | None) -> World:
     from .meshes.mesh import Mesh, merge_seams
     from .meshes.smoothing import fit_surface
 
@@ -39,7 +42,7 @@ def _surface(contents: Contents) -> World:
             f"it is a mesh in R^{len(contents.columns)}, and a smooth surface is fitted only in "
             "R^3. Give it as a formula, or choose three coordinates with --columns."
         )
-    return fit_surface(merge_seams(Mesh(contents.points, contents.faces)))
+    return fit_surface(merge_seams(Mesh(contents.points, contents.faces)), fit)
 
 
 def _curve(contents: Contents, from_mesh: bool) -> World:

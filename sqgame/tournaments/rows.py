@@ -39,13 +39,15 @@ def _shorthands() -> dict[str, str]:
 
 Row: TypeAlias = dict[str, Any]
 
-_LABELS = ("scenario", "learner", "adversary", "seed", "shape", *KEYS, "d")
+_LATER_KEYS = ("fit",)
+_FIRST_KEYS = [key for key in KEYS if key not in _LATER_KEYS]
+_LABELS = ("scenario", "learner", "adversary", "seed", "shape", *_FIRST_KEYS, "d")
 _RESULTS = [name for name in FIELDS if name not in (*_LABELS, "rules")]
-# The order is that of the first release, and a result's later fields come last.
+# The order is that of the first release, and later fields and keys come last.
 _SPLIT, _LATER = _RESULTS.index("hausdorff"), _RESULTS.index("fit_distance")
 COLUMNS = (
     *(*_LABELS, *_RESULTS[:_SPLIT], "hausdorff_low", "hausdorff_high"),
-    *(*_RESULTS[_SPLIT + 1 : _LATER], "strict", "command", *_RESULTS[_LATER:]),
+    *(*_RESULTS[_SPLIT + 1 : _LATER], "strict", "command", *_RESULTS[_LATER:], *_LATER_KEYS),
 )
 
 

@@ -70,6 +70,7 @@ class Fit:
     distance: float  # from the file's farthest point to M
     betti: tuple[int, ...]  # the file's, and so those of M
     columns: tuple[str, ...] | None = None  # a table's coordinates, by heading or else by number
+    share: float | None = None  # for a mesh, `distance` over its diameter
 
 
 class World(ABC):

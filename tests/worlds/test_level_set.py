@@ -155,8 +155,8 @@ def test_creases_are_rounded_and_do_not_get_the_reach_of_the_vertices():
 
 
 def test_a_mesh_that_crosses_itself_is_refused(monkeypatch):
-    monkeypatch.setattr(smoothing, "FINEST", 1 / 48)
-    with pytest.raises(BadInput, match="crosses or touches itself"):
+    monkeypatch.setattr(smoothing, "FINEST", 1 / 24)
+    with pytest.raises(BadInput, match=r"within 5% .* crosses or touches itself.* worst near"):
         fit_surface(Mesh(*torus(24, 15, radii=(1, 1.3))))
 
 
@@ -165,8 +165,8 @@ def test_a_spike_is_refused_at_its_place(monkeypatch):
     ball = trimesh.creation.icosphere(3)
     vertices = np.array(ball.vertices)
     vertices[vertices[:, 1].argmax()] *= 1.8
-    with pytest.raises(BadInput, match="worst near") as refusal:
-        fit_surface(Mesh(10 * vertices + [100, 0, 0], np.array(ball.faces)))
+    with pytest.raises(BadInput, match=r"within 1% .* worst near .* --fit") as refusal:
+        fit_surface(Mesh(10 * vertices + [100, 0, 0], np.array(ball.faces)), 0.01)
     place = [float(x) for x in str(refusal.value).split("near (")[1].split(")")[0].split(",")]
     assert place == pytest.approx([100, 16, 0], abs=2.1)
 

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.linear import unit
-from ...geometry.spacing import spaced_indices
+from ...geometry.spacing import SpacedPoints
 from ...worlds.level_set.reach import sites_around
 from ...worlds.level_set.surface import LevelSet, Sites, joined
 
@@ -48,10 +48,11 @@ def remesh(
 
 def _thinned(sites: Sites, gap: float) -> Sites:
     """Each site, in order, that is at least `gap` from those kept before it."""
-    tree = KDTree(sites.points)
-    kept = spaced_indices(tree, gap)
-    # In the tree's order, neighbours on the surface are neighbours in memory.
-    return sites.take(tree.indices[np.isin(tree.indices, kept)])
+    kept = SpacedPoints(sites.points[0], gap).add(sites.points, gap)
+    kept[0] = True
+    # In a tree's order, neighbours on the surface are neighbours in memory.
+    order = KDTree(sites.points).indices
+    return sites.take(order[kept[order]])
 
 
 def _empty_triangles(

@@ -1,15 +1,18 @@
-"""The smooth surface for a mesh: a ladder of ever finer fits, and the choice among them."""
+"""The smooth surface for a mesh: ever finer blends, rounded ones, and the choice among them."""
 
+import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...errors import BadInput
 from ...geometry import Floats, Ints
+from ...geometry.polynomials import grid
 from ...worlds.level_set.diameter import far_pair
-from ...worlds.level_set.reach import level_reach
+from ...worlds.level_set.reach import level_reach, sites_around
 from ...worlds.level_set.surface import LevelSet, Sites, blend
 from ...worlds.level_set.world import MeshWorld
 from ...worlds.measures import significant
@@ -18,12 +21,17 @@ from ...worlds.world import Fit, World
 from .facets import Facets, unit
 from .mesh import Mesh
 from .remeshing import remesh
+from .rounding import Rounding, Stage
 from .topology import betti_numbers, oriented_surface
 
 METHOD = "quintic implicit surface by moving least squares"
+ROUNDED = f"{METHOD}, rounded where it is thin or sharp"
 
-# Lengths here are in diameters. A fit stays this near the mesh, which leaves 1% some room.
-TOLERANCE = 0.009
+# Lengths here are in diameters. By default a fit lies within the first of these shares that has a
+# playable one.
+SHARES = (0.01, 0.014, 0.02, 0.028, 0.04, 0.05)
+# The tolerance over the share, which leaves room for the points that are not tried.
+ROOM = 0.9
 # A fit this near is as good as exact.
 FAITHFUL = 0.001
 # Halving the distance to the mesh is worth a tenth of the reach. So a smooth shape is followed
@@ -34,10 +42,21 @@ THRIFT = 0.08
 # The ladder's grid steps, and the rungs in a row that may fail to improve on the best.
 COARSEST, FINEST, RUNG = 1 / 8, 1 / 256, 2 ** (-1 / 4)
 PATIENCE = 2
-# The most area, in squared grid steps and in squared reaches. A match needs 31 vertices to each
-# squared reach at the default ε, so this is already more than can be played.
+# The most area, in squared grid steps and in squared reaches.
 MAX_CELLS = 60_000
 MAX_AREA = 40_000
+# The area, in squared reaches, of which a walk at the default ε takes half a million vertices.
+PLAYABLE_AREA = 15_625
+# A grid of this many reaches to a step still shows that reach, and a finer grid shows no more.
+RESOLVING = 1.2
+# Rounding that ends in the wrong topology starts again on a grid this much finer.
+FINER = 1.6
+# A stage's reach is only a guess, so this many are measured for each that is tried.
+RIVALS = 3
+# Quarters of a grid step, which make sites half a step apart of a rounded surface's cloud.
+QUARTERS = grid(np.array([-0.25, 0.25]), 2)
+# Vertices whose distance is measured exactly, out of those that seem farthest.
+FARTHEST = 4096
 # Gaps between the vertices of the tiling, in reaches. The first nearly always closes.
 GAPS = (0.5, 0.35)
 
@@ -49,64 +68,152 @@ class Rung(NamedTuple):
     sites: Sites  # half a grid step apart
     reach: float
     distance: float  # from the farthest vertex
+    method: str = METHOD
 
     @property
     def merit(self) -> float:
         return self.reach * self.surface.step**THRIFT / max(self.distance, FAITHFUL) ** FIDELITY
 
 
-def fit_surface(mesh: Mesh) -> World:
-    """A smooth surface with the topology of `mesh`, within 1% of its diameter of every vertex."""
-    faces = oriented_surface(*mesh)
-    betti = betti_numbers(len(mesh.vertices), len(faces))
-    centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-    size = math.dist(*mesh.vertices[list(far_pair(mesh.vertices - centre))])
-    mesh = Mesh((mesh.vertices - centre) / size, faces)
-    troubles: list[Floats] = []
-    ladder = _ladder(mesh, troubles)
-    while rungs := _climb(ladder):
-        for rung in rungs:
-            if world := _tiled(rung, betti, size, centre):
-                world.fit = Fit("mesh", METHOD, rung.distance * size, betti)
-                return world
-    where = f", worst {near(troubles[-1] * size + centre, size)}" if troubles else ""
+def fit_surface(mesh: Mesh, share: float | None = None) -> World:
+    """A smooth surface with the topology of `mesh`.
+
+    Args:
+        mesh: A closed surface.
+        share: How far a vertex may lie from the surface, as a share of the mesh's diameter. By
+            default 1%, or up to 5% where that leaves too small a reach to play.
+
+    Raises:
+        BadInput: If the mesh is no closed surface, or has no such fit.
+    """
+    search = _Search(mesh, share)
+    if world := search.best():
+        return world
+    where = "" if search.trouble is None else f", worst {search.place()}"
     raise BadInput(
-        f"no smooth surface with its Betti numbers {betti} and a playable reach lies within 1% of "
-        "its diameter of this mesh. It crosses or touches itself, or has creases, spikes, walls or "
-        f"gaps that are too sharp or thin{where}. Round or thicken them in a mesh editor."
+        f"no smooth surface with its Betti numbers {search.betti} and a playable reach lies within "
+        f"{100 * search.shares[-1]:g}% of its diameter of this mesh. It crosses or touches itself, "
+        f"or has creases, spikes, walls or gaps that are too sharp or thin{where}. Allow a larger "
+        "share with --fit, or round or thicken them in a mesh editor."
     )
 
 
-def _ladder(mesh: Mesh, troubles: list[Floats]) -> Iterator[Rung]:
-    """The fits that stay near the mesh and have a playable reach, from the smoothest on.
+class _Search:
+    """The fits of one mesh, which is held at unit diameter. `trouble` is why the last failed."""
 
-    Each fit that is tried adds its worst point to `troubles`.
-    """
-    facets = Facets(mesh)
-    step = COARSEST
-    while step >= FINEST and 0 < facets.area <= MAX_CELLS * step**2:
-        rung, trouble = _rung(mesh, facets, step)
-        troubles.append(trouble)
-        if rung and facets.area <= MAX_AREA * rung.reach**2:
-            yield rung
-        step *= RUNG
+    def __init__(self, mesh: Mesh, share: float | None) -> None:
+        faces = oriented_surface(*mesh)
+        self.betti = betti_numbers(len(mesh.vertices), len(faces))
+        self.centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+        self.size = math.dist(*mesh.vertices[list(far_pair(mesh.vertices - self.centre))])
+        self.vertices = (mesh.vertices - self.centre) / self.size
+        self.facets = Facets(Mesh(self.vertices, faces))
+        self.share_given = share is not None
+        self.shares = SHARES if share is None else (share,)
+        self.tolerance = ROOM * self.shares[0]
+        self.trouble: Floats | None = None
+        self.finest = max(FINEST, math.sqrt(self.facets.area / MAX_CELLS))
+        # Ripples a tolerance high have this radius where they are √(radius·tolerance) wide.
+        playable = math.sqrt(self.facets.area / PLAYABLE_AREA)
+        self.resolving = RESOLVING * min(playable, math.sqrt(playable * self.tolerance))
+
+    def place(self) -> str:
+        assert self.trouble is not None
+        return near(self.trouble * self.size + self.centre, self.size)
+
+    def best(self) -> World | None:
+        if not self.facets.area > 0:
+            return None
+        ladder, spares, blended = self._ladder(), [], None
+        if self.share_given:
+            spares = _climb(ladder)
+        else:
+            while blended is None and (rungs := _climb(ladder)):
+                spares += [rung for rung in rungs if not self._seems_playable(rung)]
+                blended = self._first_tiled(filter(self._seems_playable, rungs))
+            # Unasked, rounding is only for a mesh that could not be played without it.
+            if blended and blended.volume <= PLAYABLE_AREA * blended.reach**2:
+                return blended
+        for step in dict.fromkeys(max(self.resolving / k, self.finest) for k in (1, FINER)):
+            if world := self._first_tiled(_by_merit(self._rounded(step), spares)) or blended:
+                return world
+            spares = []
+        return None
+
+    def _seems_playable(self, rung: Rung) -> bool:
+        # Smoothing takes away a little of the mesh's area.
+        return 0.9 * self.facets.area <= PLAYABLE_AREA * rung.reach**2
+
+    def _ladder(self) -> Iterator[Rung]:
+        """The blends that stay near the mesh and have some reach, from the smoothest on."""
+        step, last = COARSEST, max(self.resolving, self.finest)
+        while step >= last:
+            if (rung := self._blended(step)) and self.facets.area <= MAX_AREA * rung.reach**2:
+                last = self.finest if self._seems_playable(rung) else last
+                yield rung
+            step *= RUNG
+
+    def _blended(self, step: float) -> Rung | None:
+        cloud = self.facets.cloud(step / 2)
+        surface = blend(cloud, step)
+        landed = []
+        for points in (cloud.points, self.vertices):
+            heights, normals = surface.heights(points, rays := unit(surface.jets(points)[1]))
+            if not np.abs(heights).max() <= self.tolerance:
+                return None
+            landed.append(Sites(points + heights[:, None] * rays, normals))
+        sites, feet = landed
+        distance = float(np.linalg.norm(feet.points - self.vertices, axis=1).max())
+        reach, _ = level_reach(surface, sites, step / 2)
+        return Rung(surface, sites, reach, distance)
+
+    def _rounded(self, step: float) -> Iterator[Rung]:
+        """Stages of the rounding of a blend with this step, from the last back."""
+        flow = Rounding(self.vertices, self.facets, 2 - self.betti[1], step)
+        stages: list[Stage] = []
+        for share in self.shares:
+            stages += flow.stages(ROOM * share)
+            if stages and self._plays(stages[-1]):
+                break
+        self.trouble = flow.trouble
+        stages.sort(key=lambda stage: -stage.reach)
+        for first in range(0, len(stages), RIVALS):
+            rungs = [self._measured(stage) for stage in stages[first : first + RIVALS]]
+            best = max(rungs, key=lambda rung: (rung.distance <= share, rung.merit))
+            if best.distance <= share and self.facets.area <= MAX_AREA * best.reach**2:
+                yield best
+
+    def _plays(self, stage: Stage) -> bool:
+        reach, _ = level_reach(stage.surface, _sites(stage), stage.surface.step / 2)
+        return bool(stage.cloud.areas.sum() <= 0.95 * PLAYABLE_AREA * reach**2)
+
+    def _measured(self, stage: Stage) -> Rung:
+        surface, sites = stage.surface, _sites(stage)
+        gaps, nearest = KDTree(sites.points).query(self.vertices)
+        far = np.argsort(gaps)[-FARTHEST:]
+        feet = surface.feet(self.vertices[far], sites.take(nearest[far]), surface.step / 2)
+        gaps = np.fmin(gaps[far], np.linalg.norm(feet.points - self.vertices[far], axis=1))
+        reach, _ = level_reach(surface, sites, surface.step / 2)
+        return Rung(surface, sites, reach, float(gaps.max()), ROUNDED)
+
+    def _first_tiled(self, rungs: Iterable[Rung]) -> World | None:
+        for rung in rungs:
+            if world := _tiled(rung, self.betti, self.size, self.centre):
+                world.fit = Fit(
+                    "mesh", rung.method, rung.distance * self.size, self.betti, share=rung.distance
+                )
+                return world
+        return None
 
 
-def _rung(mesh: Mesh, facets: Facets, step: float) -> tuple[Rung | None, Floats]:
-    """The fit and its tightest point, or None and the point that it misses by most."""
-    cloud = facets.cloud(step / 2)
-    surface = blend(cloud, step)
-    landed = []
-    for points in (cloud.points, mesh.vertices):
-        heights, normals = surface.heights(points, rays := unit(surface.jets(points)[1]))
-        misses = np.nan_to_num(np.abs(heights), nan=np.inf)
-        if misses.max() > TOLERANCE:
-            return None, points[misses.argmax()]
-        landed.append(Sites(points + heights[:, None] * rays, normals))
-    sites, feet = landed
-    distance = float(np.linalg.norm(feet.points - mesh.vertices, axis=1).max())
-    reach, tightest = level_reach(surface, sites, step / 2)
-    return Rung(surface, sites, reach, distance), tightest
+def _sites(stage: Stage) -> Sites:
+    points, normals, _ = stage.cloud
+    return sites_around(stage.surface, Sites(points, normals), stage.surface.step * QUARTERS)
+
+
+def _by_merit(*falling: Iterable[Rung]) -> Iterator[Rung]:
+    """Merge runs of rungs, each with its best first. A rung is made only when it is needed."""
+    return heapq.merge(*falling, key=lambda rung: -rung.merit)
 
 
 def _climb(ladder: Iterator[Rung]) -> list[Rung]:

@@ -34,6 +34,13 @@ def sites_around(surface: LevelSet, sites: Sites, offsets: Floats) -> Sites:
     return found.take(np.isfinite(found.points[:, 0]))
 
 
+def principal_curvatures(surface: LevelSet, sites: Sites) -> tuple[Floats, Floats]:
+    """The least and the greatest at m sites: positive where it bends away from the normal."""
+    (a, b), (_, c) = surface.curvatures(sites, tangent_frames(sites.normals)).transpose(1, 2, 0)
+    mean, spread = (a + c) / 2, np.hypot((a - c) / 2, b)
+    return mean - spread, mean + spread
+
+
 def _free_radii(surface: LevelSet, sites: Sites) -> tuple[Floats, Ints]:
     """At each site, the radius that curvature or another site allows, and that other site.
 
@@ -41,8 +48,8 @@ def _free_radii(surface: LevelSet, sites: Sites) -> tuple[Floats, Ints]:
     balls of the least radius of curvature can lower the reach, so no others are looked for.
     """
     points, normals = sites
-    (a, b), (_, c) = surface.curvatures(sites, tangent_frames(normals)).transpose(1, 2, 0)
-    radii = 1 / np.maximum(np.abs(a + c) / 2 + np.hypot((a - c) / 2, b), np.finfo(float).tiny)
+    least, greatest = principal_curvatures(surface, sites)
+    radii = 1 / np.maximum(np.maximum(-least, greatest), np.finfo(float).tiny)
     partners = np.arange(len(points))
     tree, ball = KDTree(points), radii.min()
     for side in (ball, -ball):

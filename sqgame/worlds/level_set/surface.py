@@ -102,10 +102,11 @@ class LevelSet:
         turns = unit(gradients).reshape(-1, 2, 3) @ frames.transpose(0, 2, 1) / step
         return (turns + turns.transpose(0, 2, 1)) / 2
 
-    def feet(self, points: Floats, starts: Sites, stride: float) -> Sites:
+    def feet(self, points: Floats, starts: Sites, stride: float, arrived: float = ARRIVED) -> Sites:
         """The local minima of the distance to (m, 3) points, by Newton's method on the surface.
 
-        It sets out from m sites, in steps of at most `stride`.
+        It sets out from m sites, in steps of at most `stride`, and ends with a step that is
+        under `arrived` grid steps long.
         """
         feet = Sites(starts.points.copy(), starts.normals.copy())
         active = np.arange(len(points))
@@ -115,7 +116,7 @@ class LevelSet:
             lengths = np.linalg.norm(moves, axis=1)
             moves *= (stride / np.maximum(lengths, stride))[:, None]
             feet.points[active], feet.normals[active] = self.land(here.points + moves, here.normals)
-            active = active[lengths > ARRIVED * self.step]
+            active = active[lengths > arrived * self.step]
             if not active.size:
                 break
         return feet
