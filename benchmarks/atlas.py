@@ -1,0 +1,101 @@
+"""The atlas learner: `python -m benchmarks.atlas [counts|shapes|needles] [SEED ...]`."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import sqgame
+
+EIGHT = Path(__file__).resolve().parents[2] / "shared" / "data" / "eight.off"
+GAMES = [
+    ("trefoil", "noise", {"eps": 1e-4}, 1_200),
+    ("sphere", "noise", {"eps": 1e-2}, 500),
+    ("sphere", "noise", {"eps": 1e-2, "ambient": 64}, 1_600),
+    ("torus", "rounding", {"eps": 3e-3}, 4_700),
+    (str(EIGHT), "rounding", {}, 4_500),
+    ("circle", "packing", {"eps": 1e-4, "ambient": 64}, 13_500),
+    ("sphere", "packing", {"eps": 3e-3}, 5_000),
+]
+SHAPES = ["circle", "trefoil", "wave", "snake", "sphere", "torus", "flat-torus", "projective-plane"]
+SHAPES += ["klein", "dumbbell", "three-sphere", "snake-surface"]
+STRICT = ["exact", "rounding", "noise", "bias", "swapper", "packing", "decoy", "needle", "dimples"]
+
+
+def timed(*game, **keys):
+    started = time.process_time()
+    return sqgame.play(*game, **keys), time.process_time() - started
+
+
+def counts(seeds):
+    """Median queries against their targets, and CPU time against `rescaled` on the first seed."""
+    ratios = []
+    for shape, adversary, keys, target in GAMES:
+        if shape == str(EIGHT) and not EIGHT.exists():
+            continue
+        for learner in ("atlas", "rescaled"):  # loads the shape and the compiled code
+            sqgame.play(shape, learner, adversary, deadline=20, **keys)
+        played = [timed(shape, "atlas", adversary, seed, **keys) for seed in seeds]
+        walk, seconds = timed(shape, "rescaled", adversary, seeds[0], **keys)
+        ratios.append(np.median([own for _, own in played]) / seconds)
+        proved = sum(result.outcome == "win" and result.certified for result, _ in played)
+        print(
+            f"{Path(shape).name} {keys} against {adversary}: {proved} of {len(seeds)} won and"
+            f" certified; {np.median([result.queries for result, _ in played]):,.0f} queries"
+            f" (target {target:,}; rescaled {walk.queries:,}; floor {walk.floor});"
+            f" {ratios[-1]:.2f}× the {seconds:.1f} s of rescaled",
+            flush=True,
+        )
+    print(f"Time, in geometric mean: {np.exp(np.log(ratios).mean()):.2f}× (target ≤ 1.5)")
+
+
+def shapes(seeds):
+    """Every built-in shape against every strict adversary, with default settings."""
+    for shape in SHAPES:
+        walk = sqgame.play(shape, "rescaled", "exact")
+        played = [sqgame.play(shape, "atlas", one, seed) for seed in seeds for one in STRICT]
+        right = [r for r in played if r.outcome == "win" and r.closed and r.betti == walk.betti]
+        print(
+            f"{shape}: {len(right)} of {len(played)} won with Betti numbers {walk.betti},"
+            f" {sum(r.certified for r in right)} certified;"
+            f" at most {max(r.queries for r in played):,} queries (rescaled {walk.queries:,})"
+            f" and {max(r.hausdorff[1] / r.rules.eps for r in right):.2f}ε;"
+            f" {np.median([r.vertices for r in right]):,.0f} vertices (rescaled {walk.vertices:,});"
+            f" {sum(r.seconds for r in played):.0f} s",
+            *(f"\n{r}" for r in played if r not in right or not r.certified),
+            flush=True,
+        )
+
+
+def needles(seeds):
+    """300 games a seed, at every τ from the default to where no learner of ours wins."""
+    tally = dict.fromkeys(["certified wins", "other wins", "losses", "certified losses"], 0)
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        for game in range(300):
+            shape = "sphere" if game % 10 == 0 else rng.choice(["circle", "circle", "trefoil"])
+            reach = sqgame.bound(shape).rules.reach
+            eps = reach * 10 ** rng.uniform(-1.4 if shape == "sphere" else -3, -1.1)
+            rules = sqgame.bound(shape, eps=eps).rules
+            # The highest τ is a fifth of the mass in a ball of one reach.
+            tau = np.exp(
+                rng.uniform(*np.log([rules.tau, 0.2 * rules.d * 2 * rules.f_min * reach**rules.d]))
+            )
+            answers = rng.choice(["plain", "plain", "bias", "rounding", "noise"])
+            adversary = f"{rng.choice(['needle', 'dimples'])}[answers={answers}]"
+            result = sqgame.play(shape, "atlas", adversary, game, eps=eps, tau=tau)
+            assert result.outcome != "void" and result.reason not in ("crash", "foul"), result
+            won = result.outcome == "win"
+            tally[list(tally)[(not result.certified) if won else 2 + bool(result.certified)]] += 1
+    print(tally, "(target: no certified loss)")
+
+
+def main():
+    name, *seeds = sys.argv[1:] or ["counts"]
+    default = [0] if name == "needles" else [0, 1, 2]
+    {"counts": counts, "shapes": shapes, "needles": needles}[name](list(map(int, seeds)) or default)
+
+
+if __name__ == "__main__":
+    main()
