@@ -78,10 +78,8 @@ def needles(seeds):
             reach = sqgame.bound(shape).rules.reach
             eps = reach * 10 ** rng.uniform(-1.4 if shape == "sphere" else -3, -1.1)
             rules = sqgame.bound(shape, eps=eps).rules
-            # The highest τ is a fifth of the mass in a ball of one reach.
-            tau = np.exp(
-                rng.uniform(*np.log([rules.tau, 0.2 * rules.d * 2 * rules.f_min * reach**rules.d]))
-            )
+            highest = 0.4 * rules.d * rules.f_min * reach**rules.d  # a fifth of a ball of one reach
+            tau = np.exp(rng.uniform(*np.log([rules.tau, highest])))
             answers = rng.choice(["plain", "plain", "bias", "rounding", "noise"])
             adversary = f"{rng.choice(['needle', 'dimples'])}[answers={answers}]"
             result = sqgame.play(shape, "atlas", adversary, game, eps=eps, tau=tau)
