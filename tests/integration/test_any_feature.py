@@ -55,6 +55,14 @@ def test_a_disc_of_the_promised_mass_is_found(shape, region, seed):
     assert found == pytest.approx(case.truth / 100, abs=1e-8)
 
 
+@pytest.mark.parametrize("seed", [82, 221, 223, 316, 438])
+def test_a_hairline_that_meets_the_rules_nodes_is_not_lost_between_strata(seed):
+    case = feature("flat-torus", "band", "all", 1e-3, np.random.default_rng(seed))
+    asked = Asked(case.fn, None, smooth=False)
+    found = means([scenario("flat-torus").world], [asked], 1e-3, seed)[0][0, 0]
+    assert found == pytest.approx(case.truth, abs=1e-4)
+
+
 def band(low, mass):
     return lambda x: (low <= x @ AXIS) & (x @ AXIS < low + 4 * mass)
 

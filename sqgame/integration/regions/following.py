@@ -71,6 +71,9 @@ class Follower:
             )
             beyond = leaves.jumpy[cells] & ~leaves.jumpy[near]
             asks[beyond] = np.minimum(CLOSE_DRAWS / sections[cells], worth)[beyond]
+            # A band that was being followed is no wider for having met a node of the rule.
+            followed = beyond & (leaves.plan.draws[cells] >= CLOSE_DRAWS)
+            asks[followed] = rates[cells[followed]]
             np.maximum.at(wanted, near, asks)
             searched = ~thin & (rates < NEARLY * wanted)
             if not (lone | searched).any():

@@ -9,7 +9,7 @@ from ..edges.pieces import Share
 from ..integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for
 from .cell_sums import Summer
 from .first_plan import ORDERS, first_plan
-from .following import Follower
+from .following import CLOSE_DRAWS, Follower
 from .leaves import Leaves
 from .sampling import sampled
 
@@ -23,6 +23,8 @@ FRINGE_RATE, FRINGE_WIDTH = 0.25, 3.0
 # Following leaves the cells with more hits than their share. If no halving comes next they are
 # summed again, unless it took less than this share of the points.
 SLIGHT = 0.1
+# Sampling waits while over this share of the cells with a jump were found by a close search.
+NARROW = 0.1
 
 
 def region_mean(world: World, integrand: Integrand, share: Share, tau: float, seed: int) -> Floats:
@@ -55,7 +57,8 @@ def _by_sampling(leaves: Leaves, allowed: Floats) -> Floats | None:
     jumpy = leaves.jumpy
     if leaves.summer.world.d == 1 or not jumpy.any() or leaves.thin.sum() > jumpy.sum() / 4:
         return None
-    if not leaves.ripe[jumpy].all():
+    # A band that still takes many draws to see would slip between the corners of the strata.
+    if not leaves.ripe[jumpy].all() or (leaves.plan.draws[jumpy] >= CLOSE_DRAWS).mean() > NARROW:
         return None
     rows = jumpy | leaves.thin
     rows[leaves.touching(rows, ~rows)[1]] = True
