@@ -61,9 +61,9 @@ def lloyd():
         return [Query(moments, one, smooth) for one, smooth in zip(cells, [1, 1, 0], strict=True)]
 
     _, smooth, rough = round_seconds("torus", rounds)
-    sqgame.play("torus")
+    sqgame.play("torus", "rescaled")
     started = time.process_time()
-    sqgame.play("torus")
+    sqgame.play("torus", "rescaled")
     match = time.process_time() - started
     print(
         f"A round of Lloyd's method, 64 centres on `torus`: {smooth:.2f} s, or {smooth / match:.2f}"

@@ -40,9 +40,7 @@ def _show(as_json: bool, work: Callable[..., Any], *arguments: Any, **keywords: 
 @with_key_options
 def play(
     scenario: Scenario,
-    learner: Annotated[
-        str | None, Option(metavar="L", help=f"A {AGENT}. Default: rescaled.")
-    ] = None,
+    learner: Annotated[str | None, Option(metavar="L", help=f"A {AGENT}. Default: atlas.")] = None,
     adversary: Annotated[str | None, Option(metavar="A", help="Likewise. Default: noise.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0.")] = None,
     as_json: Json = False,

@@ -33,7 +33,7 @@ MOST_NET_POINTS = 200_000
 TIMED_ROUNDS = {1: 100, 2: 20, 3: 12}
 """By d, enough for a few hundred vertices."""
 
-CHARTED_ROUNDS = 14
+CHARTED_ROUNDS = 16
 """Enough for a few charts, and too few to close even a circle."""
 
 MESHING_SECONDS = 5e-5
@@ -155,37 +155,38 @@ def _betti_of(scenario: Scenario) -> list[int] | None:
 
 def _seconds_a_vertex(scenario: Scenario) -> float:
     """Timed on the first rounds of a walk."""
-    seconds, balls, rules = _timed(scenario, "rescaled", TIMED_ROUNDS[scenario.world.d])
-    centres = np.array([ball.centre for ball in balls])
-    return seconds / len(_thinned(centres, step_length(rules) / 2))
+    asked, rules = _timed(scenario, "rescaled", TIMED_ROUNDS[scenario.world.d])
+    centres = np.array([ball.centre for _, ball in asked])
+    return asked[-1][0] / len(_thinned(centres, step_length(rules) / 2))
 
 
 def _charting_seconds(scenario: Scenario) -> float:
-    """Timed on the first charts, and scaled by the volume that they cover."""
-    seconds, balls, rules = _timed(scenario, "atlas", CHARTED_ROUNDS)
-    radii = {ball.centre.tobytes(): ball.radius for ball in balls}.values()
+    """Timed on the charts after the first, which is far dearer, and scaled by their volume."""
+    asked, rules = _timed(scenario, "atlas", CHARTED_ROUNDS)
+    first = max(seconds for seconds, ball in asked if not ball.centre.any())
+    radii = {ball.centre.tobytes(): ball.radius for _, ball in asked}.values()
     covered = sum(unit_ball_volume(rules.d) * radius**rules.d for radius in radii)
-    return seconds * max(2**rules.d * scenario.world.volume / covered, 1)
+    return first + (asked[-1][0] - first) * 2**rules.d * scenario.world.volume / covered
 
 
-def _timed(scenario: Scenario, learner: str, rounds: int) -> tuple[float, list[Ball], Rules]:
-    """The seconds of a learner's first rounds, the balls that they ask about, and their rules."""
+def _timed(scenario: Scenario, learner: str, rounds: int) -> tuple[list[tuple[float, Ball]], Rules]:
+    """The balls of a learner's first rounds, each with the seconds so far, and their rules."""
     start = np.zeros(scenario.rules.n)
     eps = max(scenario.rules.eps, FINEST_TIMED * scenario.rules.reach)
     short = replace(scenario, rules=replace(scenario.rules, start=start, eps=eps, budget=None))
     match = match_from("circle", learner, "exact", None, {})
-    balls = [Ball(start, step_length(short.rules))]
 
     def note(event: RoundPlayed) -> None:
-        balls.extend(query.within for query in event.queries if isinstance(query.within, Ball))
+        seconds = time.process_time() - started
+        asked.extend((seconds, q.within) for q in event.queries if isinstance(q.within, Ball))
 
     # The first, shorter play loads the compiled code.
     for deadline in (rounds // 2, rounds):
         rules = replace(short.rules, deadline=deadline)
         result = Result(reason="undecided", rules=rules, true_reach=0, floor=0, eps_floor=0)
-        started = time.process_time()
+        started, asked = time.process_time(), [(0.0, Ball(start, step_length(rules)))]
         new_game(match, short.placed(0), [note], bytearray(1), result).play()
-    return time.process_time() - started, balls, rules
+    return asked, rules
 
 
 def _thinned(points: Floats, spacing: float) -> Floats:

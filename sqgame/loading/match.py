@@ -14,7 +14,7 @@ from .scenario import Scenario, build
 from .settings import Settings, scenario_file, scenario_table, settings_from
 from .trust import check_agent, check_record, is_counterexample
 
-DEFAULT_AGENTS: dict[Role, str] = {"learner": "rescaled", "adversary": "noise"}
+DEFAULT_AGENTS: dict[Role, str] = {"learner": "atlas", "adversary": "noise"}
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def play(
         scenario: A built-in name, a TOML file or a dict of its keys, a curve table or a mesh,
             `file.py:name`, or a `World` such as a `Formula`.
         learner: A name, `module:Class` or `file.py:Class`, each with optional `[key=value,...]`;
-            a class; or an instance. Default: the scenario file's, or `rescaled`.
+            a class; or an instance. Default: the scenario file's, or `atlas`.
         adversary: Likewise. Default: the scenario file's, or `noise`.
         seed: Fixes the shape's placement and both agents' randomness. Default: the scenario
             file's, or 0.

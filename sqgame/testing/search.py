@@ -14,7 +14,7 @@ from ..errors import BadInput
 from ..game.endings import REASONS, Role
 from ..keys import spelt_out
 from ..loading.agents import AdversaryLike, Agent, LearnerLike, find_agent, role_of
-from ..loading.match import DEFAULT_AGENTS, match_from
+from ..loading.match import match_from
 from ..loading.trust import COUNTEREXAMPLE, STRESS_HEADING
 from ..matches.playing import play_limited
 from ..matches.progress import Update, progress_bar
@@ -74,7 +74,7 @@ def stress(
     role = role_of(agent)
     tested = find_agent(agent, role)
     path = None if out is None else _free_path(Path(out).expanduser())
-    probes = [f"{__package__}:{Prober.__name__}", DEFAULT_AGENTS["learner"]]
+    probes = [f"{__package__}:{Prober.__name__}", "rescaled"]
     opponents = adversaries() if role == "learner" else st.sampled_from(probes)
     stages = _stages(limits, examples)
     bar = progress_bar("starting", examples, show=None if progress else False, lasting=False)

@@ -11,9 +11,11 @@ def test_the_torus_is_described_by_its_closed_forms():
     assert "Betti  1,2,1" in repr(found) and found.expected_seconds > 0
 
 
-def test_the_expected_size_is_near_a_real_walks():
-    expected = sqgame.inspect("sphere", eps=0.06).expected_vertices
-    assert sqgame.play("sphere", eps=0.06).vertices == pytest.approx(expected, rel=0.25)
+@pytest.mark.parametrize("learner", ["atlas", "rescaled"])
+@pytest.mark.parametrize(("shape", "eps"), [("sphere", 0.06), ("trefoil", 1e-3)])
+def test_the_expected_size_is_near_that_of_the_learners_match(learner, shape, eps):
+    expected = sqgame.inspect(shape, learner, eps=eps).expected_vertices
+    assert sqgame.play(shape, learner, eps=eps).vertices == pytest.approx(expected, rel=0.25)
 
 
 def test_a_match_too_large_to_play_is_still_described():

@@ -66,7 +66,7 @@ def test_the_key_is_played_reported_and_replayed(tmp_path):
     write_off(tmp_path / "cube.off", cube.vertices, cube.faces)
     scenario = tmp_path / "cube.toml"
     scenario.write_text('shape = "cube.off"\nfit = 0.1\n')
-    result = sqgame.play(scenario, out=tmp_path / "match")
+    result = sqgame.play(scenario, "rescaled", out=tmp_path / "match")
     assert (result.outcome, result.betti) == ("win", [1, 0, 1])
     assert 0.05 < result.fit_share <= 0.1 and result.true_reach > 0.2
     assert f"{result.fit_share:.2%} of its diameter" in repr(result)

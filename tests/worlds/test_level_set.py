@@ -190,5 +190,5 @@ def test_real_meshes(data, name, betti, reach):
 def test_a_match_on_a_mesh_is_won(tmp_path):
     sphere = trimesh.creation.icosphere(2)
     path = write_off(tmp_path / "ball.off", sphere.vertices, sphere.faces)
-    result = sqgame.play(path, adversary="swapper")
+    result = sqgame.play(path, "rescaled", "swapper")
     assert (result.outcome, result.closed, list(result.betti)) == ("win", True, [1, 0, 1])
