@@ -11,6 +11,7 @@ from ..rescaled import Rescaled
 from .growth import Cover
 from .meshing import Graphs, coarse_mesh, refined
 from .proof import claimed, covers, tube
+from .settling import lightest_radius
 
 MOST_VERTICES = 2_000_000
 
@@ -25,8 +26,10 @@ class Atlas(Learner):
     graded = True
 
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
-        cover = Cover(rules, rng)
-        if cover.settler.least <= rules.reach:
+        if rules.d > 3:
+            raise ValueError(f"atlas plays manifolds of dimension 1 to 3, not {rules.d}.")
+        if lightest_radius(rules) <= rules.reach:
+            cover = Cover(rules, rng)
             seed, searching = yield from counting_rounds(sparingly(find_seed, rules))
             if seed is not None and (yield from cover.grow(seed)):
                 return _estimate(cover, searching, rng)

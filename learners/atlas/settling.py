@@ -59,6 +59,11 @@ LOST = 3.0
 """In ε. If even the smallest chart misses by more, the atlas has lost M."""
 
 
+def lightest_radius(rules: Rules) -> float:
+    """The least radius that τ allows a chart. Past the reach, no charts are tried."""
+    return radius_holding(rules, LIGHTEST * 2**rules.d * rules.tau)
+
+
 class Settled(NamedTuple):
     """A chart that the atlas keeps. `proved` if its claim follows from the answers."""
 
@@ -82,10 +87,7 @@ class Settler:
         check = Check.against(rules, 3 / rules.reach)
         self.aim, self.proving = AIM[rules.d] * check.step, check.decisive(rules)
         self._bought: deque[Floats] = deque(maxlen=REMEMBERED)
-        self.least = max(
-            2 * check.patch + 6 * tube(rules),
-            radius_holding(rules, LIGHTEST * 2**rules.d * rules.tau),
-        )
+        self.least = max(2 * check.patch + 6 * tube(rules), lightest_radius(rules))
 
     def settle(
         self, belief: Belief, density: float, neighbours: Sequence[Known]

@@ -164,7 +164,9 @@ def _charting_seconds(scenario: Scenario) -> float:
     """Timed on the charts after the first, which is far dearer, and scaled by their volume."""
     asked, rules = _timed(scenario, "atlas", CHARTED_ROUNDS)
     first = max(seconds for seconds, ball in asked if not ball.centre.any())
-    radii = {ball.centre.tobytes(): ball.radius for _, ball in asked}.values()
+    # However low the declared reach is, charts grow to about the true one.
+    least = 0.8 * scenario.world.reach
+    radii = {ball.centre.tobytes(): max(ball.radius, least) for _, ball in asked}.values()
     covered = sum(unit_ball_volume(rules.d) * radius**rules.d for radius in radii)
     return first + (asked[-1][0] - first) * 2**rules.d * scenario.world.volume / covered
 

@@ -6,11 +6,19 @@ from functools import lru_cache
 import numpy as np
 
 from ..geometry.linear import unit
+from ..learners.atlas.settling import lightest_radius
 from ..protocol import Rules
 from ..worlds.world import World
 
 MAX_VERTICES = 500_000
 """A match expected to need more is refused: it would take many minutes and gigabytes."""
+
+MAX_PLACES = 10 * MAX_VERTICES
+"""However few vertices it needs, a learner must rule out a bump at every step of a walk. The
+referee's search for one costs about a tenth of a vertex."""
+
+FINEST = 1e-16
+"""ε over the reach. A finer one is counted as this, which is far past every limit."""
 
 VERTICES_A_CUBE = 0.8
 """A walk's step is about √(ε·reach), and it keeps this many points a cube of that side."""
@@ -24,34 +32,34 @@ PLACES, DIRECTIONS, STEP = 500, 4, 0.1
 
 def expected_vertices(world: World, rules: Rules, graded: bool) -> int:
     """For a learner whose vertices follow the shape's curvature, or else the declared reach."""
-    return math.ceil(
-        min(_at_unit_eps(world, rules, graded) / max(rules.eps, 1e-99) ** (world.d / 2), 1e18)
-    )
+    at_unit_eps = VERTICES_A_CUBE * world.volume / rules.reach ** (world.d / 2)
+    # Where τ is too large for charts, only a walk can play.
+    if graded and lightest_radius(rules) <= rules.reach:
+        at_unit_eps = GRADED_A_CUBE[world.d] * _bending(world)
+    return math.ceil(at_unit_eps / max(rules.eps, FINEST * rules.reach) ** (world.d / 2))
 
 
 def size_refusal(name: str, world: World, rules: Rules, graded: bool) -> str | None:
     """Why a game is too large for such a learner, if it is. What a walk may play, all may."""
-    if expected_vertices(world, rules, False) <= MAX_VERTICES:
+    if (places := expected_vertices(world, rules, False)) <= MAX_VERTICES:
         return None
-    if (vertices := expected_vertices(world, rules, graded)) <= MAX_VERTICES:
+    vertices = expected_vertices(world, rules, graded)
+    need, limit, what = vertices, MAX_VERTICES, "vertices"
+    if places / MAX_PLACES > vertices / MAX_VERTICES:
+        need, limit, what = places, MAX_PLACES, "places checked, one for each step of a walk"
+    if need <= limit:
         return None
     # The 6% keeps the advice valid once it is rounded to two digits.
-    fitting = 1.06 * (_at_unit_eps(world, rules, graded) / MAX_VERTICES) ** (2 / rules.d)
+    fitting = 1.06 * max(rules.eps, FINEST * rules.reach) * (need / limit) ** (2 / rules.d)
     remedy = f"Use --eps {fitting:.2g} or more."
     if fitting >= rules.reach:
         remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
     if not graded and not size_refusal(name, world, rules, True):
         remedy += " The learner atlas needs fewer, and can play it as it is."
     return (
-        f"At eps = {rules.eps:.3g}, {name} needs about {vertices:,} vertices, and the"
-        f" limit is {MAX_VERTICES:,}. {remedy}"
+        f"At eps = {rules.eps:.3g}, {name} needs about {need:,} {what}, and the"
+        f" limit is {limit:,}. {remedy}"
     )
-
-
-def _at_unit_eps(world: World, rules: Rules, graded: bool) -> float:
-    if graded:
-        return GRADED_A_CUBE[world.d] * _bending(world)
-    return VERTICES_A_CUBE * world.volume / rules.reach ** (world.d / 2)
 
 
 @lru_cache(maxsize=16)

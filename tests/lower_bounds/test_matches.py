@@ -70,8 +70,8 @@ def test_the_plain_shape_loses_to_the_packing_and_a_walk_wins(model):
 @pytest.mark.parametrize("kind", ["shift", "tilt", "ripple"])
 def test_a_decoy_is_legal_and_pushes_the_estimate_off(kind):
     keys = {"learner": "propagation", "eps": 0.02, "tau": 6e-4}
-    honest = sqgame.play("circle", "rescaled", "exact", **keys)
-    fooled = sqgame.play("circle", "rescaled", Decoy(kind), **keys)
+    honest = sqgame.play("circle", adversary="exact", **keys)
+    fooled = sqgame.play("circle", adversary=Decoy(kind), **keys)
     assert fooled.outcome != "void"
     shifts = [r.world.distance(r.estimate.vertices).max() for r in (honest, fooled)]
     assert shifts[1] > 1.5 * shifts[0]

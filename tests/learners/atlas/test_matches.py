@@ -79,4 +79,7 @@ def test_a_game_too_large_for_a_walk_is_accepted_for_a_graded_learner():
         sqgame.play("circle", "rescaled", **keys)
     with pytest.raises(sqgame.BadInput, match="atlas needs fewer"):
         sqgame.tournament(learners=["atlas", "rescaled"], scenarios=["circle"], **keys)
-    assert sqgame.play("circle", "atlas", budget=20, **keys).reason == "budget"
+    assert sqgame.inspect("circle", "atlas", **keys).refusal is None
+    # With this τ it would walk, and with that reach it would check for minutes.
+    assert "vertices" in sqgame.inspect("circle", "atlas", tau=1e-6, **keys).refusal
+    assert "places" in sqgame.inspect("circle", "atlas", reach=1e-6).refusal
