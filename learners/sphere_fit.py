@@ -31,7 +31,7 @@ class SphereFit(Learner):
         for _ in range(rules.d + 1):
             axis = yield from _next_axis(centre, radius, axes, rules, rng)
             if axis is None:
-                return None
+                return self.resign("The answers span too few directions for a round sphere.")
             axes = np.vstack([axes, axis])
         points = _sphere_points(rules.d, math.sqrt(rules.eps / radius), rng)
         return Estimate(centre + radius * points @ axes, ConvexHull(points).simplices)

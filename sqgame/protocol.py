@@ -165,9 +165,12 @@ class Learner(ABC):
     Attributes:
         graded: Whether its vertices follow the shape's own curvature, and not the declared reach.
             Larger games are then accepted for it.
+        why_resigned: What it passed to `resign`, if it did.
     """
 
     graded: bool = False
+
+    why_resigned: str | None = None
 
     @abstractmethod
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
@@ -182,6 +185,15 @@ class Learner(ABC):
         Returns:
             A generator. It yields a `Query` or a list of them, and receives the answer or a list.
         """
+
+    def resign(self, why: str) -> Estimate | None:
+        """Give up, as in `return self.resign("The ball is empty.")`.
+
+        Args:
+            why: A sentence for the result's `message`. It is kept as `why_resigned`.
+        """
+        self.why_resigned = why
+        return None
 
 
 def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:

@@ -27,10 +27,10 @@ class Walker(Learner):
     def _reconstruct(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
         seed, searching = yield from counting_rounds(find_seed(rules))
         if seed is None:
-            return None
+            return self.resign("It found no first point: τ hides the mass of every small region.")
         net = yield from self.grow(rules, seed, rng)
         if net is None:
-            return None
+            return self.resign("The ball about its first point holds too little mass beside τ.")
         estimate = triangulate(net.points, net.tangents, rules, rng)
         estimate.rounds = searching + net.rounds
         return estimate

@@ -111,7 +111,8 @@ class Game:
     def _learner(self) -> Process:
         try:
             with self._learners_turn():
-                rounds = in_rounds(begin(self.make_learner(), self.rules, self.learner_rng))
+                self.learner = self.make_learner()
+                rounds = in_rounds(begin(self.learner, self.rules, self.learner_rng))
             while True:
                 answers = yield self.to_learner.get()
                 with self._learners_turn():
@@ -220,7 +221,7 @@ class Game:
     def _judge(self, returned: Any, truths: list[World]) -> Ending:
         self.turn[0] = Turn.REFEREE
         if returned is None:
-            return Ending("resigned")
+            return Ending("resigned", str(self.learner.why_resigned or ""))
         result = self.result
         try:
             estimate = result.estimate = accepted(returned, self.rules.n)
