@@ -1,4 +1,4 @@
-"""The Gaussian mechanism of differential privacy, as an oracle."""
+"""Independent Gaussian noise on every answer. It keeps no account of privacy, as `private` does."""
 
 import math
 

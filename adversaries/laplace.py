@@ -1,4 +1,4 @@
-"""The Laplace mechanism of differential privacy, as an oracle."""
+"""Independent Laplace noise on every answer. It keeps no account of privacy, as `private` does."""
 
 import math
 

@@ -1,17 +1,14 @@
 """The oracle that a data set gives."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from sqgame.game.adversary import Adversary, Ask
-from sqgame.geometry import Ball, Floats
+from sqgame.geometry import Floats
+from sqgame.oracles import sample
 from sqgame.protocol import Rules
 from sqgame.worlds.world import World
 
 MAX_SIZE = 10_000_000
-
-BATCH = 1024
-"""Points a call, which bounds the memory of a query with very many values."""
 
 
 class Sample(Adversary):
@@ -25,15 +22,8 @@ class Sample(Adversary):
         self.size = int(size)
 
     def open(self, world: World, rules: Rules, rng: np.random.Generator) -> list[World]:
-        self.points = world.sample(self.size, rng)
-        self.tree = KDTree(self.points)
+        self.oracle = sample.Sample(world.sample(self.size, rng))
         return [world]
 
     def answer(self, ask: Ask) -> Floats:
-        points, region = self.points, ask.query.within
-        if isinstance(region, Ball):
-            points = points[self.tree.query_ball_point(region.centre, region.radius)]
-        total = np.zeros(len(ask.mean))
-        for first in range(0, len(points), BATCH):
-            total += ask.query.total(points[first : first + BATCH])
-        return total / self.size
+        return np.ravel(self.oracle([ask.query])[0])

@@ -1,1 +1,6 @@
-"""Running a learner with no world and no referee, on the answers of any oracle."""
+"""Oracles over a data set, and running a learner on any oracle with no world and no referee."""
+
+from .private import Private
+from .sample import Sample
+
+__all__ = ["Private", "Sample"]

@@ -55,3 +55,15 @@ def test_a_sample_is_fixed_and_counts_its_points():
     count = first.answer * 4000
     assert first.answer == second.answer and count == pytest.approx(round(count))
     assert stats.binomtest(round(count), 4000, first.mean).pvalue > 1e-3
+
+
+def test_private_answers_are_seeded_and_stop_when_the_budget_is_spent():
+    script = Script(constant(1), constant(1), constant(1), constant(0, k=2000))
+    first, again = (
+        sqgame.play("circle", script, "private[size=20000,epsilon=1,delta=1e-6,budget=2.5]")
+        for _ in range(2)
+    )
+    *ones, noise = (entry.answer for entry in first.transcript)
+    assert ones == pytest.approx([1, 1, 0], abs=0.02)
+    assert noise.std() == pytest.approx(np.sqrt(2.5 / (2 * 0.02436)) / 20_000, rel=0.06)
+    assert (noise == again.transcript[3].answer).all()

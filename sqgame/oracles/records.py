@@ -1,0 +1,138 @@
+"""The points of a data set, and a query's values on those in its region."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from ..errors import BadInput
+from ..geometry import Ball, Box, Floats, Ints, Partition
+from ..protocol import Query
+
+BATCH = 1 << 19
+"""Numbers in one call of a query's function, in or out. It bounds the memory of a query."""
+
+# Powers of a length beyond this leave the range of floats.
+LARGEST = 1e30
+
+
+class Batch(NamedTuple):
+    """Some points of a query's region."""
+
+    rows: Ints  # (m,): their places in the data
+    cells: Ints  # (m,): their cells of a partition, or zeros
+    values: Floats  # (m, k)
+
+
+class Layout(NamedTuple):
+    """The shape of a query's answer, which the data do not affect."""
+
+    cells: int
+    width: int
+    shape: tuple[int, ...]
+
+
+class Records:
+    """An (N, n) array, which is not copied, with an index that the first local query builds."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points = points
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points, leafsize=64, balanced_tree=False)
+
+    def batches(self, query: Query, layout: Layout) -> Iterator[Batch]:
+        """The values of a query at every point of its region."""
+        within, candidates = query.within, self._candidates(query)
+        count = len(self.points) if candidates is None else len(candidates)
+        step = max(BATCH // max(layout.width, self.points.shape[1]), 1)
+        for first in range(0, count, step):
+            last = min(first + step, count)
+            rows = np.arange(first, last) if candidates is None else candidates[first:last]
+            points = self.points.take(rows, axis=0).astype(float, copy=False)
+            if within is not None and not (inside := within.contains(points)).all():
+                rows, points = rows[inside], points[inside]
+            if len(rows):
+                cells: Ints = np.zeros(len(rows), int)
+                if isinstance(within, Partition):
+                    cells = within.cells_of(points)
+                values = np.asarray(query.fn(points), dtype=float)
+                yield Batch(rows, cells, values.reshape(len(rows), layout.width))
+
+    def total(self, query: Query, layout: Layout) -> Floats:
+        """The (cells, k) sums of a query's values."""
+        sums = np.zeros((layout.cells, layout.width))
+        for batch in self.batches(query, layout):
+            add_by_cell(sums, batch.cells, batch.values)
+        return sums
+
+    def _candidates(self, query: Query) -> Ints | None:
+        """Rows among which are all those of a local query's region, or None for any other."""
+        within = query.within
+        if isinstance(within, Ball):
+            reach, norm = within.radius, 2.0
+        elif isinstance(within, Box):
+            reach, norm = (within.high - within.low).max() / 2 + within.margin, math.inf
+        else:
+            return None
+        # The region itself decides about points on its edge, where the tree may round otherwise.
+        reach += 1e-12 * (reach + np.abs(within.centre).max())
+        return np.array(self._tree.query_ball_point(within.centre, reach, norm), dtype=int)
+
+
+def layout_of(query: Query, n: int) -> Layout:
+    """Found by a call at the centre of the query's region, and so without any point of the data."""
+    within = query.within
+    if within is not None and within.n != n:
+        raise BadInput(f"A query's region is in R^{within.n}, and the data are in R^{n}.")
+    centre = np.zeros(n) if within is None else within.centre
+    with np.errstate(all="ignore"):
+        # Two points, since many functions drop the axis of a lone one.
+        values = np.shape(query.fn(np.array([centre, centre])))[1:]
+    cells = within.shape if isinstance(within, Partition) else ()
+    return Layout(math.prod(cells), math.prod(values), cells + values)
+
+
+def add_by_cell(sums: np.ndarray, cells: Ints, values: np.ndarray) -> None:
+    """Add each row of (m, k) `values` to its cell's row of `sums`, in their own type."""
+    if len(sums) == 1:
+        sums += values.sum(axis=0)
+    else:
+        # NumPy is quick at this only along one axis.
+        places = cells[:, None] * sums.shape[1] + np.arange(sums.shape[1])
+        np.add.at(sums.reshape(-1), places.ravel(), values.ravel())
+
+
+def as_points(points: ArrayLike) -> Floats:
+    """An (N, n) array of finite numbers, or `BadInput` that says why it is not one."""
+    try:
+        array = np.asarray(points)
+    except ValueError:
+        raise BadInput(
+            "The points' rows differ in length. Give an array of shape (N, n)."
+        ) from None
+    check_form(array.shape, array.dtype)
+    if isinstance(points, np.ma.MaskedArray):
+        array = np.ma.filled(points.astype(float), np.nan)
+    if not largest_coordinate(array) <= LARGEST:
+        row = int((np.abs(array) <= np.float64(LARGEST)).all(axis=1).argmin())
+        fault = f"a number past {LARGEST:g}" if np.isfinite(array[row]).all() else "NaN or infinity"
+        raise BadInput(f"Point {row} (counting from 0) holds {fault}. Remove or correct it.")
+    return array
+
+
+def check_form(shape: tuple[int, ...], dtype: np.dtype) -> None:
+    if len(shape) != 2 or not shape[1] or dtype.kind not in "fiu":
+        raise BadInput(
+            f"The points have shape {shape} and type {dtype}. Give real numbers of shape (N, n)."
+        )
+
+
+def largest_coordinate(points: Floats) -> float:
+    """In absolute value, and NaN if there is one."""
+    return float(np.maximum(float(points.max(initial=0)), -float(points.min(initial=0))))
