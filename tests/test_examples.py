@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 import sqgame
@@ -13,3 +14,9 @@ def test_the_example_learner_beats_the_example_adversary_on_the_example_shape():
 def test_the_grid_wins_the_circle_with_a_point_set():
     result = sqgame.play("circle", f"{EXAMPLES}/grid.py:Grid", eps=0.1, tau=1e-4)
     assert result.outcome == "win" and result.estimate.simplices is None
+
+
+def test_three_sites_together_give_the_torus_that_none_holds(capsys):
+    runpy.run_path(str(EXAMPLES / "sites.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert printed.startswith("TRUSTED") and "closed; Betti numbers 1, 2, 1" in printed

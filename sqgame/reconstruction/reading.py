@@ -1,0 +1,43 @@
+"""The points of a user's file, in any order."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import BadInput
+from ..shape_files.contents import Contents, read_contents
+from ..shape_files.tables.columns import attributes
+
+
+def read_cloud(path: Path, columns: str | None, d: int, private: bool) -> Contents:
+    """A file's contents. A mesh's points are its vertices.
+
+    Raises:
+        BadInput: Naming the file, the cause and the remedy.
+    """
+    try:
+        try:
+            return read_contents(path, columns)
+        except BadInput:
+            if columns is None and (settled := _settled(path, d, private)):
+                return settled
+            raise
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}. Give the path of a file of points.") from error
+
+
+def _settled(path: Path, d: int, private: bool) -> Contents | None:
+    """The contents of a table whose later columns may be normals or colours, where d decides."""
+    with suppress(BadInput):
+        three = read_contents(path, "1-3")
+        table = three.table
+        promised = path.suffix.lower() == ".xyz" and not table.names
+        described = attributes(table.values) in ("normals", "colours")
+        if d >= 3 and described:
+            # Three coordinates cannot hold it. The rows of a rotation matrix look like normals.
+            return read_contents(path, f"1-{table.width}")
+        # Under privacy the records must not choose the columns, since the result would show that.
+        if promised or (described and not private):
+            return three
+    return None

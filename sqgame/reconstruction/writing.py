@@ -1,0 +1,106 @@
+"""An estimate as a file that mesh viewers open."""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..errors import BadInput
+from ..geometry import Floats, Ints
+from ..protocol import Estimate
+
+
+def check_destination(path: Path, n: int, source: Path | None) -> None:
+    """Raise `BadInput` now for a file that could not be written once the queries are spent."""
+    suffix = path.suffix.lower()
+    if suffix != ".npz" and (n > 3 or suffix not in _WRITERS):
+        endings = f".npz, since the points have {n} coordinates"
+        raise BadInput(
+            f"Cannot write {path}: give a file that ends in "
+            f"{endings if n > 3 else '.ply, .obj, .off or .npz'}."
+        )
+    if source is not None and os.path.exists(path) and path.samefile(source):
+        raise BadInput(f"Writing {path} would replace the data. Use another --out.")
+    folder = next(folder for folder in path.absolute().parents if os.path.exists(folder))
+    taken = os.path.isdir(path) or os.path.isdir(path.with_suffix(".png"))
+    if taken or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise BadInput(f"Cannot write {path} and its picture there. Use another --out.")
+
+
+def encoded(estimate: Estimate, suffix: str) -> bytes:
+    """The estimate in the format of this ending, with every digit of its coordinates."""
+    vertices, simplices = estimate.vertices, estimate.simplices
+    if simplices is None:
+        simplices = np.empty((0, 1), int)
+    if suffix.lower() == ".npz":
+        stream = io.BytesIO()
+        np.savez_compressed(stream, vertices=vertices, simplices=simplices)
+        return stream.getvalue()
+    vertices = np.pad(vertices, ((0, 0), (0, 3 - vertices.shape[1])))
+    if simplices.shape[1] == 3:
+        simplices = _facing_out(vertices, simplices)
+    return "".join(f"{line}\n" for line in _WRITERS[suffix.lower()](vertices, simplices)).encode()
+
+
+def _rows(table: Floats | Ints, prefix: str = "") -> Iterator[str]:
+    return (prefix + " ".join(map(repr, row)) for row in table.tolist())
+
+
+def _obj(vertices: Floats, simplices: Ints) -> Iterator[str]:
+    yield from _rows(vertices, "v ")
+    yield from _rows(simplices + 1, "l " if simplices.shape[1] == 2 else "f ")
+
+
+def _off(vertices: Floats, simplices: Ints) -> Iterator[str]:
+    yield from ("OFF", f"{len(vertices)} {len(simplices)} 0")
+    yield from _rows(vertices)
+    yield from _rows(simplices, f"{simplices.shape[1]} ")
+
+
+def _ply(vertices: Floats, simplices: Ints) -> Iterator[str]:
+    yield from ("ply", "format ascii 1.0", f"element vertex {len(vertices)}")
+    yield from (f"property double {axis}" for axis in "xyz")
+    if is_curve := simplices.shape[1] == 2:
+        yield from (
+            f"element edge {len(simplices)}",
+            "property int vertex1",
+            "property int vertex2",
+        )
+    else:
+        yield from (f"element face {len(simplices)}", "property list uchar int vertex_indices")
+    yield "end_header"
+    yield from _rows(vertices)
+    yield from _rows(simplices, "" if is_curve else f"{simplices.shape[1]} ")
+
+
+_WRITERS: dict[str, Callable[[Floats, Ints], Iterator[str]]] = {
+    ".ply": _ply,
+    ".obj": _obj,
+    ".off": _off,
+}
+
+
+def _facing_out(vertices: Floats, triangles: Ints) -> Ints:
+    """The triangles wound alike, anticlockwise from outside. Viewers light them by that."""
+    count = len(triangles)
+    tails, heads = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
+    edges = np.minimum(tails, heads) * len(vertices) + np.maximum(tails, heads)
+    order = np.argsort(edges)
+    shared = np.flatnonzero(np.diff(edges[order]) == 0)
+    one, other = order[shared], order[shared + 1]
+    # Node t + count is triangle t turned over. Neighbours agree if they run an edge opposite ways.
+    ours, theirs = one // 3, other // 3 + count * (tails[one] == tails[other])
+    pairs = np.r_[ours, ours + count], np.r_[theirs, (theirs + count) % (2 * count)]
+    graph = sparse.coo_array((np.ones(len(pairs[0])), pairs), (2 * count, 2 * count))
+    sides = connected_components(graph, directed=False)[1]
+    cones = np.linalg.det((vertices - vertices.mean(axis=0))[triangles])
+    enclosed = np.bincount(sides, np.r_[cones, -cones])
+    front, back = sides[:count], sides[count:]
+    turned = np.where(
+        enclosed[front] == enclosed[back], front > back, enclosed[front] < enclosed[back]
+    )
+    return np.where(turned[:, None], triangles[:, ::-1], triangles)

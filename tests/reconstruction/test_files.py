@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+
+import clouds
+import numpy as np
+import pytest
+import trimesh
+from typer.testing import CliRunner
+
+import sqgame
+from sqgame.cli.commands import app
+from sqgame.reconstruction.reading import read_cloud
+from sqgame.reconstruction.writing import encoded
+from sqgame.shape_files.contents import read_contents
+
+POINTS = clouds.sphere(600, np.random.default_rng(0))
+PRIVATE = {"privacy": (1, 1e-6), "radius": 2, "reach": 1}
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".obj", ".off"])
+def test_files_keep_every_digit_and_faces_turn_outward(suffix, tmp_path):
+    path = tmp_path / f"mesh{suffix}"
+    estimate = sqgame.reconstruct(POINTS + 5e6, 2).estimate
+    estimate.simplices[::3] = estimate.simplices[::3, ::-1]
+    path.write_bytes(encoded(estimate, suffix))
+    mesh = trimesh.load_mesh(path, process=False)
+    assert np.array_equal(mesh.vertices, estimate.vertices)
+    assert mesh.is_winding_consistent and mesh.apply_translation([-5e6] * 3).volume > 4
+
+    curve = sqgame.reconstruct(clouds.sphere(100, np.random.default_rng(0), 2), 1).estimate
+    path.write_bytes(encoded(curve, suffix))
+    assert np.array_equal(read_contents(path).segments, curve.simplices)
+
+
+def test_the_command_writes_a_mesh_that_can_be_played_where_the_cloud_cannot(tmp_path):
+    np.savetxt("ring.csv", clouds.sphere(300, np.random.default_rng(0), 2), delimiter=",")
+    with pytest.raises(sqgame.BadInput, match="sqgame reconstruct"):
+        sqgame.play("ring.csv")
+    done = CliRunner().invoke(app, ["reconstruct", "ring.csv", "--d", "1", "--json"])
+    mesh, picture = json.loads(done.stdout)["files"]
+    assert (done.exit_code, mesh) == (0, "sqgame-results/ring.ply")
+    assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
+    assert sqgame.play(mesh).outcome == "win"
+
+
+def test_above_three_dimensions_the_mesh_is_an_archive():
+    found = sqgame.reconstruct(clouds.sphere(700, np.random.default_rng(0), 4), 3, out="solid/")
+    with np.load("solid/estimate.npz") as saved:
+        assert np.array_equal(saved["simplices"], found.estimate.simplices)
+
+
+def test_doubt_exits_with_1_and_bad_input_with_2():
+    np.save("ball.npy", POINTS)
+    done = CliRunner().invoke(app, ["reconstruct", "ball.npy", "--d", "1"])
+    assert done.exit_code == 1 and done.stdout.startswith("NOT TRUSTED")
+    words = [
+        sys.executable,
+        "-m",
+        "sqgame",
+        "reconstruct",
+        "ball.npy",
+        "--d",
+        "2",
+        "--privacy",
+        "1",
+    ]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 2 and "--delta" in done.stderr
+
+
+def test_normals_are_passed_over_unless_d_needs_them_or_privacy_forbids_looking(tmp_path):
+    for name in ("scan.csv", "scan.xyz"):
+        np.savetxt(name, np.hstack([2 * POINTS, POINTS]))
+
+    def width(name, d, private):
+        return read_cloud(tmp_path / name, None, d, private).points.shape[1]
+
+    assert [width("scan.csv", 2, False), width("scan.csv", 3, False)] == [3, 6]
+    assert width("scan.xyz", 2, True) == 3
+    with pytest.raises(sqgame.BadInput, match="--columns"):
+        width("scan.csv", 2, True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"d": 3}, "3 coordinates"),
+        ({"d": 4}, "1, 2 or 3"),
+        ({"d": 1.0}, "1, 2 or 3"),
+        ({"data": POINTS[:20]}, "too few points"),
+        ({"data": "hole.csv"}, "hole.csv: .*row 2"),
+        ({"data": "absent.csv"}, "No such file"),
+        ({"data": "long.csv"}, "limit is 1,000,000"),
+        ({"data": print}, "oracle needs"),
+        ({"eps": -1}, "eps"),
+        ({"columns": "1,2"}, "for a file"),
+        ({"learner": "clod"}, "Did you mean 'cloud'"),
+        ({"out": "mesh.stl"}, "ends in .ply"),
+        ({"out": "hole.csv/mesh.ply"}, "Cannot write"),
+        ({"data": "cloud.obj", "out": "./cloud.obj"}, "would replace the data"),
+        ({"data": np.hstack([POINTS, POINTS]), "out": "mesh.ply"}, "npz"),
+        ({"radius": 2}, "only for privacy"),
+        (PRIVATE | {"radius": None}, "--radius"),
+        (PRIVATE | {"reach": None}, "--reach"),
+        (PRIVATE | {"privacy": 1}, "pair"),
+        (PRIVATE | {"learner": "cloud"}, "exact means"),
+        (PRIVATE | {"data": "hole.csv"}, "row 2"),
+    ],
+)
+def test_bad_input_names_its_cause(keys, cause, tmp_path):
+    np.savetxt("hole.csv", np.insert(POINTS, 1, [0.5, np.nan, 0.5], axis=0), delimiter=",")
+    np.savetxt("cloud.obj", POINTS, fmt="v %f %f %f")
+    if "limit" in cause:
+        (tmp_path / "long.csv").write_text("1,2,3\n" * 1_000_001)
+    with pytest.raises(sqgame.BadInput, match=cause):
+        sqgame.reconstruct(**{"data": POINTS, "d": 2} | keys)
