@@ -35,6 +35,9 @@ validation:
 nav:
   - index.md
   - tutorial.md
+  - Your own data:
+      - reconstruct.md
+      - privacy.md
   - Agents:
       - agents.md
       - learners.md

@@ -1,7 +1,7 @@
 """Run the speed and memory benchmarks: `python -m benchmarks [NAME ...]`.
 
 The longer runs are run by name: reliability, any_features, lower_bounds, decoy, planted_faults,
-installation.
+privacy, large_clouds, installation.
 """
 
 import os
@@ -13,6 +13,7 @@ RATIOS = [
     "box_means",
     "own_queries",
     "triangulation",
+    "reconstruction",
     "recovery",
     "match_costs",
     "query_counts",

@@ -1,6 +1,7 @@
 """The built-in learners, and the subroutines from which a user can assemble another."""
 
 from .atlas import Atlas
+from .cloud import Cloud, PrivateCloud
 from .estimators.means import vector_mean
 from .estimators.projection import project
 from .estimators.seeding import find_seed
@@ -14,8 +15,10 @@ from .sphere_fit import SphereFit
 
 __all__ = [
     "Atlas",
+    "Cloud",
     "Naive",
     "Net",
+    "PrivateCloud",
     "Propagation",
     "Rescaled",
     "SphereFit",

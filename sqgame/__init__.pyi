@@ -31,6 +31,8 @@ from .protocol import Learner as Learner
 from .protocol import Query as Query
 from .protocol import Rules as Rules
 from .protocol import together as together
+from .reconstruction.reconstructing import reconstruct as reconstruct
+from .reconstruction.result import Reconstruction as Reconstruction
 from .reporting.scene3d.pictures import picture as picture
 from .testing.search import stress as stress
 from .tournaments.frontiers.search import frontier as frontier

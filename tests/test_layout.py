@@ -23,7 +23,7 @@ LAYERS = [
     "game",
 ]
 LAYERS += ["lower_bounds", "shape_files", "loading", "oracles", "workers", "matches", "describe"]
-LAYERS += ["reporting", "tournaments", "testing", "cli"]
+LAYERS += ["reporting", "reconstruction", "tournaments", "testing", "cli"]
 PLUG_INS = {
     "learners": {"compiling", "geometry", "protocol"},
     "adversaries": {"geometry", "protocol", "worlds", "game", "lower_bounds", "loading", "oracles"},

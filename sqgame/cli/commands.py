@@ -12,7 +12,8 @@ from typer import Argument, Exit, Option, Typer
 
 import sqgame
 
-from ..keys import FrontierKeys, ScenarioKeys, ShapeKeys
+from ..errors import BadInput
+from ..keys import KEYS, FrontierKeys, ScenarioKeys, ShapeKeys
 from .options import AGENT, Jobs, Json, Out, Scenario, with_key_options
 
 RESULTS = Path("sqgame-results")
@@ -51,6 +52,48 @@ def play(
     _show(as_json, sqgame.play, scenario, learner, adversary, seed, out=out, progress=True, **keys)
     if out is not None:
         print(f"Saved in {out}", file=sys.stderr)
+
+
+@app.command()
+def reconstruct(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="Points in any order: a table, .npy, OFF, PLY or XYZ.")
+    ],
+    d: Annotated[int, Option("--d", metavar="D", help="The manifold's dimension: 1, 2 or 3.")],
+    eps: Annotated[
+        float | None, Option(metavar="E", help="Nearer points are explained. Default: one edge.")
+    ] = None,
+    columns: Annotated[str | None, Option(metavar="C", help=KEYS["columns"].meaning)] = None,
+    learner: Annotated[str | None, Option(metavar="L", help=f"A {AGENT}.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="For the learner, and not for the noise.")] = 0,
+    out: Annotated[
+        str, Option(metavar="FILE", help="A .ply, .obj, .off or .npz file, or a folder.")
+    ] = f"{RESULTS}/",
+    as_json: Json = False,
+    privacy: Annotated[
+        float | None, Option(metavar="EPSILON", help="Make the output differentially private.")
+    ] = None,
+    delta: Annotated[
+        float | None, Option("--delta", metavar="DELTA", help="The privacy's δ, such as 1e-6.")
+    ] = None,
+    radius: Annotated[
+        float | None, Option(metavar="R", help="For privacy: the data lie within R of the origin.")
+    ] = None,
+    reach: Annotated[
+        float | None, Option(metavar="RHO", help="For privacy: the least radius of curvature.")
+    ] = None,
+) -> None:
+    """Estimate the manifold under a data set, and say whether to believe it.
+
+    Writes a mesh and a picture. Exits with 1 if the estimate is not trusted.
+    """
+    if (privacy is None) != (delta is None):
+        raise BadInput("Give --privacy and --delta together, as in --privacy 1 --delta 1e-6.")
+    budget = None if privacy is None else (privacy, delta)
+    given = {"eps": eps, "columns": columns, "learner": learner, "seed": seed, "out": out}
+    private = {"privacy": budget, "radius": radius, "reach": reach}
+    if not _show(as_json, sqgame.reconstruct, file, d, progress=True, **given, **private).trusted:
+        raise Exit(1)
 
 
 @app.command()

@@ -24,7 +24,10 @@ U_TURN = np.radians(120)
 # three times as large. A hop shorter than the second number, in steps, would not show.
 SMOOTH, LEAST_HOP = 0.6, 0.1
 
-REMEDY = "Give points in order along one closed curve, or for a surface a mesh with faces."
+REMEDY = (
+    "Give points in order along one closed curve, or for a surface a mesh with faces. To make a "
+    "mesh from a cloud, run `sqgame reconstruct FILE --d D`."
+)
 
 
 class NoCurve(BadInput):
