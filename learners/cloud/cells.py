@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Floats, Ints, Voronoi
-from sqgame.geometry.linear import orthonormal, principal_axes
+from sqgame.geometry.linear import components, orthonormal, principal_axes
 
 MOST_AXES = 16
 """Neighbours are sought along this many principal axes. A k-d tree is slow in more."""
@@ -37,7 +37,10 @@ class Cells(Voronoi):
         # The oracle and the function both ask about each batch, and the search is the main cost.
         last = self._last
         if last is None or not np.array_equal(last[0], points):
-            cells = self._tree.query((points - self._origin) @ self._axes.T)[1]
+            offsets = points - self._origin
+            if not np.array_equal(self._axes, np.eye(len(self._axes))):
+                offsets = components(offsets, self._axes).T
+            cells = self._tree.query(offsets)[1]
             last = self._last = points.copy(), cells
         return last[1]
 

@@ -31,6 +31,18 @@ def squares(vectors: Floats) -> Floats:
     return np.einsum("...i,...i->...", vectors, vectors)
 
 
+def components(points: Floats, axes: Floats) -> Floats:
+    """`axes @ points.T`, with each point rounded alike in every batch, as privacy needs.
+
+    BLAS rounds differently as a batch's size changes, so one record could move another's cell.
+    """
+    total = np.zeros((len(axes), len(points)))
+    for weights, column in zip(axes.T, points.T, strict=True):
+        if weights.any():
+            total += weights[:, None] * column
+    return total
+
+
 def outside(vectors: Floats, frame: Floats) -> Floats:
     """The parts of (m, n) vectors that (k, n) orthonormal rows do not span."""
     return vectors - vectors @ frame.T @ frame

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Bools, Floats, Ints
+from .linear import components
 
 MOST_CELLS = 1 << 22
 
@@ -108,13 +109,13 @@ class Grid:
         """The flat index of the bin of each of (m, n) points that the grid contains."""
         bins = [
             ticks[1:-1].searchsorted(places, side="right")
-            for ticks, places in zip(self.edges, self.axes @ points.T, strict=True)
+            for ticks, places in zip(self.edges, components(points, self.axes), strict=True)
         ]
         return np.asarray(np.ravel_multi_index(bins, self.shape))
 
     def contains(self, points: Floats) -> Bools:
         inside = np.ones(len(points), dtype=bool)
-        for ticks, places in zip(self.edges, self.axes @ points.T, strict=True):
+        for ticks, places in zip(self.edges, components(points, self.axes), strict=True):
             inside &= (ticks[0] <= places) & (places <= ticks[-1])
         return inside
 

@@ -43,6 +43,8 @@ class Ledger:
         self.budget = self.limit = whole_budget(budget)
         self.spent = np.zeros(len(points), np.int64)
 
+    # A warning of NumPy's would tell of the one record that caused it.
+    @np.errstate(all="ignore")
     def sums(self, query: Query, layout: Layout) -> Ints:
         """The (cells, k) sums in units of 1/ONE. Each record that adds to them is charged."""
         sums = np.zeros((layout.cells, layout.width), np.int64)

@@ -61,7 +61,9 @@ class Records:
                 cells: Ints = np.zeros(len(rows), int)
                 if isinstance(within, Partition):
                     cells = within.cells_of(points)
-                values = np.asarray(query.fn(points), dtype=float)
+                # Many functions fail on a lone point, which would show that it is alone.
+                asked = points if len(rows) > 1 else points.repeat(2, axis=0)
+                values = np.asarray(query.fn(asked), dtype=float)[: len(rows)]
                 yield Batch(rows, cells, values.reshape(len(rows), layout.width))
 
     def total(self, query: Query, layout: Layout) -> Floats:

@@ -16,7 +16,7 @@ def read_cloud(path: Path, columns: str | None, d: int, private: bool) -> Conten
     """
     try:
         try:
-            return read_contents(path, columns)
+            return _unguessed(path) if private and columns is None else read_contents(path, columns)
         except BadInput:
             if columns is None and (settled := _settled(path, d, private)):
                 return settled
@@ -27,6 +27,19 @@ def read_cloud(path: Path, columns: str | None, d: int, private: bool) -> Conten
         raise BadInput(f"{path}: {error.strerror}. Give the path of a file of points.") from error
 
 
+def _unguessed(path: Path) -> Contents:
+    """The contents of a file whose records must have no say in which columns are coordinates."""
+    suffix = path.suffix.lower()
+    if suffix not in (".npy", ".off"):
+        return read_contents(path)
+    width = read_contents(path, "1-2").table.width
+    if suffix == ".off" and width > 3:
+        raise BadInput(
+            f"its vertices have {width} numbers. Say which are coordinates, as with --columns 1-3."
+        )
+    return read_contents(path, f"1-{width}")
+
+
 def _settled(path: Path, d: int, private: bool) -> Contents | None:
     """The contents of a table whose later columns may be normals or colours, where d decides."""
     with suppress(BadInput):
@@ -34,7 +47,7 @@ def _settled(path: Path, d: int, private: bool) -> Contents | None:
         table = three.table
         promised = path.suffix.lower() == ".xyz" and not table.names
         described = attributes(table.values) in ("normals", "colours")
-        if d >= 3 and described:
+        if d >= 3 and described and not private:
             # Three coordinates cannot hold it. The rows of a rotation matrix look like normals.
             return read_contents(path, f"1-{table.width}")
         # Under privacy the records must not choose the columns, since the result would show that.

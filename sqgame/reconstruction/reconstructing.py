@@ -81,7 +81,8 @@ def reconstruct(
     source, labels = Path(data) if isinstance(data, str | os.PathLike) else None, None
     if source is not None:
         contents = read_cloud(source, columns, d, private=privacy is not None)
-        data, labels = contents.points, contents.labels
+        # What passes for a header may be a record.
+        data, labels = contents.points, contents.labels if privacy is None else None
     elif columns is not None:
         raise BadInput("`columns` is for a file. Pass only the array's columns that you mean.")
     if privacy is None:

@@ -42,11 +42,31 @@ def test_one_record_moves_all_sums_of_a_run_by_at_most_its_budget(others, record
     moved, phase = 0, 0.0
     for region, gain, width in plan:
         query = Query(wave(gain, width, phase), region)
-        with np.errstate(invalid="ignore"):
-            more, fewer = (one.sums(query, layout_of(query, 2)) for one in (with_it, without))
+        more, fewer = (one.sums(query, layout_of(query, 2)) for one in (with_it, without))
         moved += sum(int(gap) ** 2 for gap in (more - fewer).flat)
         phase = float(more.sum() % 7)  # the next query is chosen from this answer
     assert moved == with_it.spent[len(others) // 2] <= budget * ONE**2
+
+
+@pytest.mark.parametrize("n", [2, 8])
+def test_a_record_moves_no_other_across_the_edge_of_a_turned_grid(n, monkeypatch):
+    monkeypatch.setattr("sqgame.oracles.records.BATCH", 50 * n)
+    rng = np.random.default_rng(0)
+    # Round numbers put many records on the edges, where rounding decides.
+    lattice, grid = (
+        rng.integers(0, 8, (300, n)) / 10,
+        Grid([np.arange(61) / 10], [[0.3, 0.2] * (n // 2)]),
+    )
+    query = Query(lambda x: np.ones(len(x)), grid)
+    sums = [Ledger(lattice[:count], 1).sums(query, layout_of(query, n)) for count in range(301)]
+    assert (np.square(np.diff(sums, axis=0) / ONE).sum(axis=(1, 2)) == 1).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lone_record_at_a_functions_pole_raises_nothing():
+    density = stats.multivariate_normal([0, 0]).pdf  # It drops the axis of a lone point.
+    query = Query(lambda x: density(x)[:, None] * x / np.abs(x), Ball([0, 0], 1))
+    assert not Ledger(np.zeros((1, 2)), 1).sums(query, layout_of(query, 2)).any()
 
 
 def test_a_record_sits_out_only_the_queries_that_it_cannot_afford():
