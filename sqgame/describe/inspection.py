@@ -36,6 +36,9 @@ TIMED_ROUNDS = {1: 100, 2: 20, 3: 12}
 CHARTED_ROUNDS = 16
 """Enough for a few charts, and too few to close even a circle."""
 
+MOST_TIMED_PLACES = 300
+"""(reach/ε)^(d/2). Past this the checks take most of the time, and grow in proportion."""
+
 MESHING_SECONDS = 5e-5
 """To lay and score one graded vertex. The charts take longer, unless ε is very fine."""
 
@@ -162,13 +165,16 @@ def _seconds_a_vertex(scenario: Scenario) -> float:
 
 def _charting_seconds(scenario: Scenario) -> float:
     """Timed on the charts after the first, which is far dearer, and scaled by their volume."""
-    asked, rules = _timed(scenario, "atlas", CHARTED_ROUNDS)
+    own = scenario.rules
+    eps = max(own.eps, own.reach / MOST_TIMED_PLACES ** (2 / own.d))
+    asked, rules = _timed(replace(scenario, rules=replace(own, eps=eps)), "atlas", CHARTED_ROUNDS)
+    finer = (eps / max(own.eps, FINEST_TIMED * own.reach)) ** (own.d / 2)
     first = max(seconds for seconds, ball in asked if not ball.centre.any())
     # However low the declared reach is, charts grow to about the true one.
     least = 0.8 * scenario.world.reach
     radii = {ball.centre.tobytes(): max(ball.radius, least) for _, ball in asked}.values()
     covered = sum(unit_ball_volume(rules.d) * radius**rules.d for radius in radii)
-    return first + (asked[-1][0] - first) * 2**rules.d * scenario.world.volume / covered
+    return first + finer * (asked[-1][0] - first) * 2**rules.d * scenario.world.volume / covered
 
 
 def _timed(scenario: Scenario, learner: str, rounds: int) -> tuple[list[tuple[float, Ball]], Rules]:

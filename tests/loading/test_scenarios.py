@@ -106,7 +106,9 @@ def oval(scale=1, shift=0):
 @pytest.mark.parametrize("adversary", ["rounding", "swapper"])
 @pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e6, 0), (1, 5e6)])
 def test_units_and_position_change_nothing(adversary, scale, shift):
-    plain, other = (sqgame.play(one, None, adversary) for one in (oval(), oval(scale, shift)))
+    shapes = oval(), oval(scale, shift)
+    assert sqgame.play(shapes[1], "atlas", adversary).certified
+    plain, other = (sqgame.play(one, "rescaled", adversary) for one in shapes)
     assert (other.outcome, other.betti, other.floor) == ("win", plain.betti, plain.floor)
     assert other.hausdorff[0] / scale == pytest.approx(plain.hausdorff[0], rel=0.1)
 
