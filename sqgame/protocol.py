@@ -36,6 +36,9 @@ class Rules:
             the bounding-ball model.
         budget: The most queries, or None for no limit.
         deadline: The time allowed on the match's clock, or None for no limit.
+        latency: The time that every round takes on that clock.
+        service: The further time that a query takes.
+        channels: The queries that are served at once.
     """
 
     n: int
@@ -50,10 +53,23 @@ class Rules:
     start: Floats | None
     budget: int | None = None
     deadline: float | None = None
+    latency: float = 1.0
+    service: float = 0.0
+    channels: int = 1
+
+    def duration(self, queries: int) -> float:
+        """The time that a round takes on the match's clock.
+
+        Args:
+            queries: The number of values that it asks for.
+        """
+        return self.latency + self.service * math.ceil(queries / self.channels)
 
     def as_dict(self) -> dict[str, Any]:
-        """The rules as plain data."""
-        return vars(self) | {"start": None if self.start is None else self.start.tolist()}
+        """The rules as plain data. The clock's rates are left out unless there is a deadline."""
+        idle = ("latency", "service", "channels") if self.deadline is None else ()
+        record = {key: value for key, value in vars(self).items() if key not in idle}
+        return record | {"start": None if self.start is None else self.start.tolist()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rules) and self.as_dict() == other.as_dict()
@@ -155,8 +171,11 @@ class Estimate:
         return f"Estimate(vertices {self.vertices.shape}, simplices {simplices})"
 
 
-Routine: TypeAlias = Generator[Query | Sequence[Query], Any, T]
-"""A generator that yields a query or a list of them, receives the answers, and returns a T."""
+Routine: TypeAlias = Generator[Query | Sequence[Query] | Estimate, Any, T]
+"""A generator that yields a query or a list of them, receives the answers, and returns a T.
+
+It may also yield an `Estimate`, for no round and no query, and then receives None.
+"""
 
 
 class Learner(ABC):
@@ -184,6 +203,8 @@ class Learner(ABC):
 
         Returns:
             A generator. It yields a `Query` or a list of them, and receives the answer or a list.
+            At any time it may yield an `Estimate`. If the budget or the deadline then ends the
+            match, the latest one is scored.
         """
 
     def resign(self, why: str) -> Estimate | None:
@@ -199,6 +220,8 @@ class Learner(ABC):
 def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:
     """Run routines side by side, merging their queries into one round. Results keep their order.
 
+    An `Estimate` that one of them yields is passed on at once.
+
     Args:
         routines: Generators that yield queries, such as calls of `project`.
 
@@ -213,6 +236,9 @@ def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:
         for index, routine, answer in waiting:
             try:
                 asked = routine.send(answer)
+                while isinstance(asked, Estimate):
+                    yield asked
+                    asked = routine.send(None)
             except StopIteration as finished:
                 results[index] = finished.value
                 continue

@@ -36,6 +36,9 @@ REASONS = {
     "undecided": Reason("void", "the referee could not decide"),
 }
 
+LIMITS = ("budget", "deadline")
+"""The reasons that cut a learner short, and leave its latest interim estimate to be scored."""
+
 
 class Ending(NamedTuple):
     reason: str

@@ -23,6 +23,13 @@ def accepted(returned: Any, n: int) -> Estimate:
     """The referee's own copy of a well-formed estimate. Anything else is a foul."""
     if not isinstance(returned, Estimate):
         raise foul(f"The learner returned a {type(returned).__name__}, not an Estimate or None.")
+    try:
+        return _copied(returned, n)
+    except (TypeError, ValueError) as error:
+        raise foul(f"The estimate does not hold arrays of numbers: {error}") from None
+
+
+def _copied(returned: Estimate, n: int) -> Estimate:
     vertices = np.asarray(returned.vertices)
     if vertices.size == 0:
         raise foul("The estimate has no vertices. Return None to resign.")
@@ -38,6 +45,17 @@ def accepted(returned: Any, n: int) -> Estimate:
         raise foul(f"The estimate's rounds have shape {np.shape(rounds)}, not ({len(vertices)},).")
     simplices = _simplices(returned.simplices, len(vertices))
     return Estimate(vertices.copy(), simplices, rounds, bool(returned.certified))
+
+
+class Interim:
+    """Keeps the latest estimate that a learner has yielded, as it was then."""
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+        self.latest: Estimate | None = None
+
+    def __call__(self, offered: Estimate) -> None:
+        self.latest = accepted(offered, self.n)
 
 
 def _simplices(given: Any, vertex_count: int) -> Any:

@@ -2,7 +2,8 @@
 
 The adversary opens with its truths. Then, each round, the learner sends queries to the referee,
 which finds their means and puts them to the adversary, audits its answers, and passes them on.
-The match is over when one of the three raises `MatchOver`.
+The match is over when one of the three raises `MatchOver`. If that is for the budget or the
+deadline, the latest estimate that the learner has yielded is scored.
 """
 
 import math
@@ -10,7 +11,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import simpy
@@ -21,8 +22,8 @@ from ..protocol import Learner, Query
 from ..worlds.bumps import IllegalBumps
 from ..worlds.world import World
 from .adversary import Adversary
-from .endings import AGENT_ERRORS, Ending, MatchOver, adversary_foul, crash, foul
-from .estimates import accepted, scored
+from .endings import AGENT_ERRORS, LIMITS, Ending, MatchOver, adversary_foul, crash
+from .estimates import Interim, accepted, scored
 from .model import outside_model
 from .queries import begin, drawing_foul, in_rounds
 from .result import Result
@@ -44,18 +45,6 @@ class RoundPlayed(NamedTuple):
 Observer: TypeAlias = Callable[[RoundPlayed], None]
 
 
-@dataclass(frozen=True)
-class Service:
-    """The oracle as a service: what a round costs on the match's clock."""
-
-    latency: float = 1.0
-    service: float = 0.0
-    channels: int = 1
-
-    def duration(self, queries: int) -> float:
-        return self.latency + self.service * math.ceil(queries / self.channels)
-
-
 class Asked(NamedTuple):
     queries: list[Query]
 
@@ -73,13 +62,13 @@ class Game:
     make_adversary: Callable[[], Adversary]
     learner_rng: np.random.Generator
     adversary_rng: np.random.Generator
-    service: Service
     observers: Sequence[Observer]
     turn: TurnCell
     result: Result
 
     def play(self) -> Result:
         self.rules = self.result.rules
+        self.interim = Interim(self.rules.n)
         self.env = simpy.Environment()
         self.over = self.env.event()
         self.to_learner, self.to_adversary, self.to_referee = (
@@ -91,7 +80,13 @@ class Game:
         if self.rules.deadline is not None:
             self.env.process(self._deadline(learner, self.rules.deadline))
         # Waiting for an event makes a deadlock an error, where a bare run() would just return.
-        self.result.reason, self.result.message = self.env.run(until=self.over)  # type: ignore[misc]
+        ending = cast(Ending, self.env.run(until=self.over))
+        if ending.reason in LIMITS and self.interim.latest is not None:
+            judged = self._judge(self.interim.latest)
+            reason = ending.reason if judged.reason == "too-far" else judged.reason
+            scoring = judged.message or "The latest estimate was scored."
+            ending = Ending(reason, f"{ending.message} {scoring}")
+        self.result.reason, self.result.message = ending
         self.result.clock = float(min(self.env.now, self.rules.deadline or math.inf))
         self.turn[0] = Turn.REFEREE
         return self.result
@@ -112,7 +107,8 @@ class Game:
         try:
             with self._learners_turn():
                 self.learner = self.make_learner()
-                rounds = in_rounds(begin(self.learner, self.rules, self.learner_rng))
+                routine = begin(self.learner, self.rules, self.learner_rng)
+                rounds = in_rounds(routine, self.interim)
             while True:
                 answers = yield self.to_learner.get()
                 with self._learners_turn():
@@ -163,7 +159,7 @@ class Game:
             raise crash(error, "adversary-crash") from None
 
     def _referee(self) -> Process:
-        truths = self._admitted((yield self.to_referee.get()))
+        truths = self.truths = self._admitted((yield self.to_referee.get()))
         self.result.world = truths[0]
         yield self.to_learner.put(None)
         while isinstance(message := (yield self.to_referee.get()), Asked):
@@ -172,7 +168,7 @@ class Game:
                 self.turn[0] = Turn.MEANS
                 round = Round(number, message.queries, truths, self.rules)
             yield from self._serve(round)
-        raise MatchOver(self._judge(message.estimate, truths))
+        raise MatchOver(self._judge(message.estimate))
 
     @contextmanager
     def _no_drawing(self, queries: list[Query], number: int) -> Iterator[None]:
@@ -209,7 +205,7 @@ class Game:
         # The rest of a round's cost is the learner's doing: an endless learner runs out of time.
         self.turn[0] = Turn.LEARNER
         breaches = round.audit(answers, self.adversary.strict)
-        yield self.env.timeout(self.service.duration(round.size))
+        yield self.env.timeout(self.rules.duration(round.size))
         result.rounds += 1
         result.queries += round.size
         result.breaches += breaches
@@ -218,16 +214,13 @@ class Game:
             observe(RoundPlayed(record, round.queries, self.world))
         yield self.to_learner.put(record.split(answers))
 
-    def _judge(self, returned: Any, truths: list[World]) -> Ending:
+    def _judge(self, returned: Any) -> Ending:
         self.turn[0] = Turn.REFEREE
         if returned is None:
             return Ending("resigned", str(self.learner.why_resigned or ""))
         result = self.result
-        try:
-            estimate = result.estimate = accepted(returned, self.rules.n)
-        except (TypeError, ValueError) as error:
-            raise foul(f"The estimate does not hold arrays of numbers: {error}") from None
-        ending, score, result.world = scored(estimate, truths, self.rules.eps)
+        estimate = result.estimate = accepted(returned, self.rules.n)
+        ending, score, result.world = scored(estimate, self.truths, self.rules.eps)
         result.hausdorff = (float(score.low), float(score.high))
         result.worst_point = score.worst_point
         result.vertices = len(estimate.vertices)

@@ -1,6 +1,6 @@
 """The referee's checks on what a learner asks."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, cast
@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..geometry import Floats, Partition, Region
-from ..protocol import CONTINUOUS, Learner, Query, Routine, Rules, Smoothness, T
+from ..protocol import CONTINUOUS, Estimate, Learner, Query, Routine, Rules, Smoothness, T
 from .endings import AGENT_ERRORS, MatchOver, crash, foul
 from .pointwise import is_pointwise
 
@@ -149,12 +149,20 @@ def begin(learner: Learner, rules: Rules, rng: np.random.Generator) -> Routine[A
     return (yield from routine) if isinstance(routine, Generator) else routine
 
 
-def in_rounds(routine: Routine[T]) -> Generator[list[Query], Sequence[Any], T]:
-    """The routine as one that always yields a list of queries. Yielding another thing is a foul."""
+def in_rounds(
+    routine: Routine[T], offer: Callable[[Estimate], object]
+) -> Generator[list[Query], Sequence[Any], T]:
+    """The routine as one that always yields a list of queries.
+
+    The estimates that it yields go to `offer`. Yielding any other thing is a foul.
+    """
     answers, round = None, 0
     while True:
         try:
             asked = routine.send(answers)
+            while isinstance(asked, Estimate):
+                offer(asked)
+                asked = routine.send(None)
         except StopIteration as finished:
             return cast(T, finished.value)
         round += 1
@@ -164,6 +172,8 @@ def in_rounds(routine: Routine[T]) -> Generator[list[Query], Sequence[Any], T]:
                 raise foul(
                     f"In round {round} the learner yielded a {type(query).__name__}, not a Query"
                     " or a list of them. Run a subroutine with `yield from`."
+                    + isinstance(query, Estimate)
+                    * " Yield an Estimate on its own."
                 )
         answers = yield queries
         if isinstance(asked, Query):

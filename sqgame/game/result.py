@@ -11,7 +11,7 @@ import numpy as np
 from ..geometry import Floats
 from ..protocol import Estimate, Rules
 from ..worlds.world import World
-from .endings import REASONS, Outcome
+from .endings import LIMITS, REASONS, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,7 +141,7 @@ _MOST_LISTED = 12
 
 
 def verdict(result: Result) -> str:
-    """Five lines. Where an agent raised, its traceback follows."""
+    """Five lines. A sixth says which limit cut a scored learner short, or a traceback follows."""
     rules = result.rules
     traceback = result.message if "\n" in result.message else ""
     lines = [
@@ -155,6 +155,8 @@ def verdict(result: Result) -> str:
         f"{_breaches(result)}; {_query_floor(result)}",
         f"ε floor   {_eps_floor(result)}",
     ]
+    if result.message and _stands_on_distance(result):
+        lines.insert(3, f"cause     {result.message}")
     return "\n".join([*lines, "", traceback] if traceback else lines)
 
 
@@ -173,8 +175,12 @@ def listed(columns: Sequence[str]) -> str:
     return ", ".join(columns)
 
 
+def _stands_on_distance(result: Result) -> bool:
+    return result.hausdorff is not None and result.reason in ("within-eps", "too-far", *LIMITS)
+
+
 def _finding(result: Result) -> str:
-    if result.message or result.hausdorff is None:
+    if result.hausdorff is None or not _stands_on_distance(result):
         return f"cause     {(result.message or 'No estimate was returned.').splitlines()[-1]}"
     low, high = result.hausdorff
     betti = result.betti or []

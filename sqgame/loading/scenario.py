@@ -110,6 +110,9 @@ def _declare(name: str, shape: World, settings: Settings) -> Scenario:
         start=start if fixed_point else None,
         budget=settings.budget,
         deadline=settings.deadline,
+        latency=settings.latency,
+        service=settings.service,
+        channels=settings.channels,
     )
     return Scenario(name, world, rules)
 

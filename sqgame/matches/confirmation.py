@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import BadInput
 from ..game.endings import AGENT_ERRORS, MatchOver
-from ..game.estimates import accepted, differs, same_estimate
+from ..game.estimates import Interim, accepted, differs, same_estimate
 from ..game.queries import begin, query_name
 from ..game.result import Result
 from ..game.transcript import Transcript, region_sketch
@@ -104,13 +104,20 @@ class _Differs(Exception):
     """The replay has left the record."""
 
 
+class _CutShort(Exception):
+    """The record ends where a budget or a deadline left an interim estimate to be scored."""
+
+
 def _repeat(
     routine: Routine[Any], rules: Rules, transcript: Transcript, estimate: Estimate
 ) -> None:
-    records = transcript.rounds()
+    records, interim = transcript.rounds(), Interim(rules.n)
+    limited = rules.budget is not None or rules.deadline is not None
 
     def recorded_answers(queries: list[Query]) -> list[Any]:
         if (record := next(records, None)) is None:
+            if limited and interim.latest is not None:
+                raise _CutShort
             raise _Differs("it asked for an extra round")
         if len(queries) != len(record.labels):
             raise _Differs(f"it asked a different number of queries in round {record.number}")
@@ -120,7 +127,10 @@ def _repeat(
             raise _Differs(f"it moved {query_name(record.number, index, record.labels[index])}")
         return record.split(record.answers)
 
-    returned = drive(routine, recorded_answers)
+    try:
+        returned = drive(routine, recorded_answers, interim)
+    except _CutShort:
+        returned = interim.latest
     if (record := next(records, None)) is not None:
         raise _Differs(f"it stopped before round {record.number}")
     if returned is None:

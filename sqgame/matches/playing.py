@@ -10,7 +10,7 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Unpack
 
-from ..game.match import Game, Observer, Service
+from ..game.match import Game, Observer
 from ..game.result import Result
 from ..game.transcript import Transcript
 from ..game.turns import Turn, TurnCell
@@ -128,14 +128,12 @@ def new_game(
     match: Match, world: World, observers: Sequence[Observer], turn: TurnCell, result: Result
 ) -> Game:
     """The game between fresh copies of the match's agents."""
-    settings = match.settings
     return Game(
         world=world,
         make_learner=match.learner.fresh,
         make_adversary=match.adversary.fresh,
         learner_rng=stream(match.seed, "learner", match.learner.class_name),
         adversary_rng=stream(match.seed, "adversary", match.adversary.class_name),
-        service=Service(settings.latency, settings.service, settings.channels),
         observers=observers,
         turn=turn,
         result=result,

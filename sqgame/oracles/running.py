@@ -7,8 +7,8 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 
 from ..errors import BadInput
-from ..game.endings import MatchOver
-from ..game.estimates import accepted
+from ..game.endings import Ending, MatchOver
+from ..game.estimates import Interim, accepted
 from ..game.queries import CheckedQuery, begin, checked, in_rounds, real_numbers
 from ..loading.agents import LearnerLike, find_agent
 from ..loading.scenario import stream
@@ -18,9 +18,11 @@ Oracle: TypeAlias = Callable[[list[Query]], Sequence[Any]]
 """Any callable from one round's queries to their answers, in the same order."""
 
 
-def drive(routine: Routine[T], oracle: Oracle) -> T:
-    """Run a routine to its end on the oracle's answers, which are passed on as they come."""
-    rounds, answers = in_rounds(routine), cast(Sequence[Any], None)
+def drive(
+    routine: Routine[T], oracle: Oracle, offer: Callable[[Estimate], object] = lambda _: None
+) -> T:
+    """Run a routine to its end on the oracle's answers. The estimates it yields go to `offer`."""
+    rounds, answers = in_rounds(routine, offer), cast(Sequence[Any], None)
     while True:
         try:
             queries = rounds.send(answers)
@@ -36,15 +38,17 @@ def run(learner: LearnerLike, oracle: Oracle, rules: Rules, seed: int = 0) -> Es
         learner: A name such as `"rescaled"` or `"file.py:Class"`, a class, or an instance.
         oracle: Called once a round with a list of `Query`, it returns a list of their answers.
             An answer is a float, or an array with the query's number of values.
-        rules: What the learner is told. The clock does not run, so `deadline` has no effect.
+        rules: What the learner is told. The clock does not run: a learner may plan for a
+            `deadline`, but is not held to it.
         seed: Seeds the learner's `rng`, as in `play`.
 
     Returns:
-        The learner's estimate, or None if it resigns.
+        The learner's estimate, or None if it resigns. Before a round that would pass
+        `rules.budget` the run ends, with the latest estimate that the learner has yielded.
 
     Raises:
         BadInput: If an answer is missing, misshapen or not finite, if a query or the estimate is
-            malformed, or before a round that would pass `rules.budget`.
+            malformed, or if the budget ends the run before the learner has yielded an estimate.
     """
     if not callable(oracle):
         raise BadInput("An oracle is a callable from a list of Query to a list of answers.")
@@ -54,10 +58,13 @@ def run(learner: LearnerLike, oracle: Oracle, rules: Rules, seed: int = 0) -> Es
         raise BadInput(f"The seed must be a whole number, not {seed!r}.")
     player = learner if isinstance(learner, Learner) else find_agent(learner, "learner").fresh()
     rng = stream(int(seed), "learner", type(player).__name__)
+    interim = Interim(rules.n)
     try:
-        returned = drive(begin(player, rules, rng), _CheckedOracle(oracle, rules))
+        returned = drive(begin(player, rules, rng), _CheckedOracle(oracle, rules), interim)
         return None if returned is None else accepted(returned, rules.n)
     except MatchOver as over:
+        if over.ending.reason == "budget" and interim.latest is not None:
+            return interim.latest
         raise BadInput(over.ending.message) from None
 
 
@@ -74,10 +81,11 @@ class _CheckedOracle:
         shapes = [_answer_shape(query, self.rules.n) for query in asked]
         self.queries += sum(map(math.prod, shapes))
         if self.rules.budget is not None and self.queries > self.rules.budget:
-            raise BadInput(
+            message = (
                 f"Round {self.rounds} would bring the queries to {self.queries:,}, past the budget"
                 f" of {self.rules.budget:,}."
             )
+            raise MatchOver(Ending("budget", message))
         answers = self.oracle(queries)
         listed = isinstance(answers, Sequence) or np.ndim(answers) > 0
         if not listed or len(answers) != len(asked):
