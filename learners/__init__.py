@@ -6,6 +6,8 @@ from .estimators.means import vector_mean
 from .estimators.projection import project
 from .estimators.seeding import find_seed
 from .estimators.tangents import tangent
+from .grid import Histogram
+from .lloyd import Lloyd
 from .naive import Naive
 from .nets.triangulation import triangulate
 from .nets.walking import Net, walk
@@ -16,6 +18,8 @@ from .sphere_fit import SphereFit
 __all__ = [
     "Atlas",
     "Cloud",
+    "Histogram",
+    "Lloyd",
     "Naive",
     "Net",
     "PrivateCloud",

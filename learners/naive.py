@@ -9,7 +9,7 @@ from sqgame.protocol import Routine, Rules
 
 from .estimators.projection import project
 from .estimators.tangents import EntrySensor, tangent
-from .nets.walker import Walker
+from .nets.walker import Gait, Walker, papers_gait
 from .nets.walking import Net, walk
 
 ROUND_QUERIES = 2**22
@@ -18,6 +18,9 @@ ROUND_QUERIES = 2**22
 
 class Naive(Walker):
     """The paper's walk, with every entry of each covariance asked for: 2n² queries a tangent."""
+
+    def gait(self, rules: Rules) -> Gait:
+        return papers_gait(rules, EntrySensor(rules.n, rules.d))
 
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
         sensor = EntrySensor(rules.n, rules.d)

@@ -9,8 +9,8 @@ from sqgame.protocol import Routine, Rules
 
 from .estimators.low_rank import SOLVERS
 from .estimators.projection import project
-from .estimators.tangents import PauliSensor, tangent
-from .nets.walker import Walker
+from .estimators.tangents import PauliSensor, default_sensor, tangent
+from .nets.walker import Gait, Walker, papers_gait
 from .nets.walking import Net, walk
 
 
@@ -25,6 +25,9 @@ class Propagation(Walker):
         if solver not in list(SOLVERS):
             raise ValueError(f"Unknown solver {solver!r}. Choose from: {', '.join(SOLVERS)}.")
         self.solver = solver
+
+    def gait(self, rules: Rules) -> Gait:
+        return papers_gait(rules, default_sensor(rules.n, rules.d))
 
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
         sensor = PauliSensor(rules.n, rules.d, rng, SOLVERS[self.solver])

@@ -5,11 +5,15 @@ import numpy as np
 from sqgame.protocol import Estimate, Learner, Routine, Rules
 
 from ..estimators.seeding import find_seed
+from ..nets.allowance import Allowance
+from ..nets.clustering import patched
 from ..nets.precision import sparingly
+from ..nets.relays import Refused
 from ..nets.walking import counting_rounds
 from ..rescaled import Rescaled
 from .growth import Cover
 from .meshing import Graphs, coarse_mesh, refined
+from .pacing import CHEAPEST, PacedCover
 from .proof import claimed, covers, tube
 from .settling import lightest_radius
 
@@ -20,7 +24,8 @@ class Atlas(Learner):
     """Fits wide polynomial charts, and proves each with one query.
 
     Its estimate is `certified` where the answers prove that it is within ε. Where τ is too large
-    for charts, it plays as `rescaled` does.
+    for charts, it plays as `rescaled` does. Where a budget or a deadline is too short for ε, it
+    aims at a coarser one, and certifies nothing.
     """
 
     graded = True
@@ -28,12 +33,19 @@ class Atlas(Learner):
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
         if rules.d > 3:
             raise ValueError(f"atlas plays manifolds of dimension 1 to 3, not {rules.d}.")
-        if lightest_radius(rules) <= rules.reach:
-            cover = Cover(rules, rng)
-            seed, searching = yield from counting_rounds(sparingly(find_seed, rules))
-            if seed is not None and (yield from cover.grow(seed)):
-                return _estimate(cover, searching, rng)
-        return (yield from Rescaled().play(rules, rng))
+        allowance = Allowance(rules)
+        if lightest_radius(rules) <= rules.reach and allowance.share(CHEAPEST) <= 1:
+            cover = PacedCover(rules, rng, allowance)
+            try:
+                search = allowance.spend(sparingly(find_seed, rules))
+                seed, searching = yield from counting_rounds(search)
+                if seed is not None and (yield from allowance.spend(cover.grow(seed))):
+                    estimate = _estimate(cover, searching, rng)
+                    estimate.certified &= cover.rules.eps == rules.eps
+                    return estimate
+            except Refused:
+                return (yield from patched(cover.unfinished(rng), allowance.rest(), rng))
+        return (yield from Rescaled().play(allowance.rest(), rng))
 
 
 def _estimate(cover: Cover, searching: int, rng: np.random.Generator) -> Estimate:

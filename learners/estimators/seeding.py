@@ -42,6 +42,11 @@ def find_seed(rules: Rules) -> Routine[Floats | None]:
     return None if point is None else (yield from project(point, rules, last))
 
 
+def search_length(rules: Rules) -> float:
+    """About the queries of the search, each a round: up to two for each halving of the box."""
+    return 1.5 * rules.n * math.log2(max(4 * math.sqrt(rules.n) * rules.radius / rules.reach, 1))
+
+
 def _search(rules: Rules) -> Routine[Floats | None]:
     """Theorem E.1 on boxes: halve a box, keeping some of M within its margin."""
     growth = radius_holding(rules, EVIDENT_MASS * rules.tau)

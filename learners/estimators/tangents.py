@@ -92,7 +92,7 @@ class PauliSensor:
 
 
 @lru_cache(maxsize=8)
-def _default_sensor(n: int, d: int) -> PauliSensor:
+def default_sensor(n: int, d: int) -> PauliSensor:
     return PauliSensor(n, d, np.random.default_rng(0))
 
 
@@ -111,7 +111,7 @@ def tangent(
         sensor: What measures the ball's covariance, and recovers the tangent from it.
     """
     ball = Ball(point, tangent_radius(rules) if radius is None else radius)
-    chosen = sensor or _default_sensor(rules.n, rules.d)
+    chosen = sensor or default_sensor(rules.n, rules.d)
     answers = yield Query(
         lambda x: chosen.measure((x - ball.centre) / ball.radius), ball, "continuous", "tangent"
     )

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,11 +17,9 @@ from sqgame.geometry import Ball, Floats
 from sqgame.protocol import Query, Routine, Rules
 
 from ..estimators.scales import finest_tolerance, least_mass
+from .relays import relayed, scaled
 
 T = TypeVar("T")
-
-Ask: TypeAlias = Callable[[Sequence[Query]], Routine[list[Any]]]
-"""Gets the answers to a round's queries, in rounds of its own."""
 
 WEIGHING = ("projection", "refit")
 """The labels of the queries whose first value is the mass of their ball."""
@@ -45,9 +43,9 @@ def sparingly(play: Callable[[Rules], Routine[T]], rules: Rules) -> Routine[T]:
     finest = finest_tolerance(rules)
     if rules.tau < finest:
         routine = sparingly(play, replace(rules, tau=finest))
-        return _relayed(routine, partial(_scaled, weights=rules.tau / finest))
+        return relayed(routine, partial(scaled, weights=rules.tau / finest))
     if _tolerances(rules, np.array(rules.f_max)) > rules.tau:
-        return _relayed(play(rules), _ByDensity(rules).ask)
+        return relayed(play(rules), _ByDensity(rules).ask)
     return play(rules)
 
 
@@ -73,7 +71,7 @@ class _ByDensity:
         again, so no mass is noisier, for its size, than it would be at f_min."""
         rules = self._rules
         tolerances = _tolerances(rules, densities)
-        answers = yield from _scaled(queries, rules.tau / tolerances)
+        answers = yield from scaled(queries, rules.tau / tolerances)
         rows = np.flatnonzero([query.label in WEIGHING for query in queries])
         if not len(rows):
             return answers
@@ -91,7 +89,7 @@ class _ByDensity:
         rules = self._rules
         tolerances = np.maximum([least_mass(rules, ball.radius) for ball in balls], rules.tau)
         queries = [Query(lambda x: np.ones(len(x)), ball, True, "mass") for ball in balls]
-        masses = yield from _scaled(queries, rules.tau / tolerances)
+        masses = yield from scaled(queries, rules.tau / tolerances)
         return self._record(balls, np.array(masses) - tolerances)
 
     def _record(self, balls: list[Ball], masses: Floats) -> Floats:
@@ -114,28 +112,3 @@ class _ByDensity:
 def _tolerances(rules: Rules, densities: Floats) -> Floats:
     """The tolerances for balls beside those of these densities."""
     return np.maximum(finest_tolerance(rules) * densities / (FALL * rules.f_min), rules.tau)
-
-
-def _scaled(queries: Sequence[Query], weights: Floats | float) -> Routine[list[Any]]:
-    """Ask each query times its weight, which is at most 1, and undo that in the answer."""
-
-    def lighter(query: Query, weight: float) -> Query:
-        return query if weight == 1 else replace(query, fn=lambda x: weight * query.fn(x))
-
-    each = np.broadcast_to(weights, len(queries)).tolist()
-    answers = yield list(map(lighter, queries, each))
-    return [answer / weight for answer, weight in zip(answers, each, strict=True)]
-
-
-def _relayed(routine: Routine[T], ask: Ask) -> Routine[T]:
-    """Run a routine, with `ask` between it and the oracle."""
-    answers = None
-    while True:
-        try:
-            asked = routine.send(answers)
-        except StopIteration as finished:
-            return cast(T, finished.value)
-        if isinstance(asked, Query):
-            (answers,) = yield from ask([asked])
-        else:
-            answers = yield from ask(asked)

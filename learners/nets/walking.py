@@ -8,9 +8,10 @@ import numpy as np
 
 from sqgame.geometry import Bools, Floats, Ints
 from sqgame.geometry.spacing import SpacedPoints
-from sqgame.protocol import Routine, Rules, together
+from sqgame.protocol import Estimate, Routine, Rules, together
 
 from ..estimators.scales import least_mass, step_length
+from .relays import Refused
 
 T = TypeVar("T")
 
@@ -89,6 +90,7 @@ def propagate(
     A candidate carries its parent's tangent. The whole front settles side by side, so rounds
     grow with the diameter over the step. The walk ends when no candidate is new (Lemma 3.3), or
     when it has more points than fit on a manifold of volume 1/f_min, and so has gone astray.
+    It also ends, with what it has, at a round that is `Refused`.
     """
     step = step_length(rules) if step is None else step
     if not step > 0:
@@ -106,7 +108,11 @@ def propagate(
         for start in range(0, len(fresh), width):
             batch = fresh[start : start + width]
             guesses = Sites(candidates[batch], front[batch // len(moves)])
-            settled, used = yield from counting_rounds(settle(guesses))
+            try:
+                settled, used = yield from counting_rounds(settle(guesses))
+            except Refused:
+                visited = len(kept)
+                break
             elapsed += used
             if len(settled.points):
                 added = kept.add(settled.points, SEPARATION * step)
@@ -138,4 +144,4 @@ def counting_rounds(routine: Routine[T]) -> Routine[tuple[T, int]]:
         except StopIteration as finished:
             return finished.value, rounds
         answers = yield queries
-        rounds += 1
+        rounds += not isinstance(queries, Estimate)

@@ -18,8 +18,9 @@ from ..estimators.scales import (
     radius_holding,
     step_length,
 )
-from ..estimators.tangents import PauliSensor, tangent
-from ..nets.walker import Walker
+from ..estimators.tangents import PauliSensor, default_sensor, tangent
+from ..nets.allowance import Cost
+from ..nets.walker import Gait, Walker, measurements
 from ..nets.walking import Net, Sites, counting_rounds, propagate
 from .polishing import Quadrics
 from .refitting import leverage, refit
@@ -82,10 +83,22 @@ class Rescaled(Walker):
             )
         self.feedback: float = feedback
 
-    def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
+    def gait(self, rules: Rules) -> Gait:
+        radius, _, stride = self._lengths(rules)
+        fits = len(clip_heights(rules, radius, stride, self.feedback))
+        a_fit = (rules.d + 1) * (rules.d + 1 + code_for(rules.n - rules.d).size)
+        narrowing = 1 + math.log(radius / _first_radius(rules, radius), NARROWING)
+        start = measurements(default_sensor(rules.n, rules.d), rules) + narrowing * a_fit
+        return Gait(stride, Cost(fits * a_fit, fits), Cost(start, 1 + narrowing + fits))
+
+    def _lengths(self, rules: Rules) -> tuple[float, float, float]:
+        """The balls' radius, the step of the net, and the stride between balls."""
         radius = fitting_radius(rules, self.feedback)
         step = max(step_length(rules), radius / WIDEST)
-        stride = max(step, min(STRIDE * radius, LONGEST_STEP * rules.reach))
+        return radius, step, max(step, min(STRIDE * radius, LONGEST_STEP * rules.reach))
+
+    def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net | None]:
+        radius, step, stride = self._lengths(rules)
         heights = np.array(clip_heights(rules, radius, stride, self.feedback))
         settle = partial(_settle, rules=rules, radius=radius, heights=heights)
         rough, narrowing = yield from counting_rounds(_rough_site(rules, seed, radius, rng))
@@ -163,6 +176,10 @@ def _edge_moves(before: Sites, after: Sites, radius: float) -> Floats:
     return np.linalg.norm(shifts, axis=1) + radius * np.linalg.norm(tilts, axis=(1, 2))
 
 
+def _first_radius(rules: Rules, radius: float) -> float:
+    return min(max(3 * balanced_radius(rules), 1.5 * radius), WIDEST_BALL * rules.reach)
+
+
 def _rough_site(
     rules: Rules, seed: Floats, radius: float, rng: np.random.Generator
 ) -> Routine[Sites]:
@@ -175,7 +192,7 @@ def _rough_site(
         fitted, sound = yield from refit(site, rules, wide, np.array([_bend(rules, span * wide)]))
         return fitted.take(sound)
 
-    wide = min(max(3 * balanced_radius(rules), 1.5 * radius), WIDEST_BALL * rules.reach)
+    wide = _first_radius(rules, radius)
     plane = yield from tangent(seed, rules, wide, PauliSensor(rules.n, rules.d, rng))
     site = yield from fit(Sites(seed[None], plane[None]), wide, span=2)
     while len(site.points) and wide > radius:

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from ..game.endings import Ending, MatchOver
 from ..game.match import RoundPlayed
 from ..game.result import Result, listed
 from ..geometry import Ball, Floats
@@ -181,16 +182,19 @@ def _timed(scenario: Scenario, learner: str, rounds: int) -> tuple[list[tuple[fl
     """The balls of a learner's first rounds, each with the seconds so far, and their rules."""
     start = np.zeros(scenario.rules.n)
     eps = max(scenario.rules.eps, FINEST_TIMED * scenario.rules.reach)
-    short = replace(scenario, rules=replace(scenario.rules, start=start, eps=eps, budget=None))
+    rules = replace(scenario.rules, start=start, eps=eps, budget=None, deadline=None)
+    short = replace(scenario, rules=rules)
     match = match_from("circle", learner, "exact", None, {})
 
     def note(event: RoundPlayed) -> None:
         seconds = time.process_time() - started
         asked.extend((seconds, q.within) for q in event.queries if isinstance(q.within, Ball))
+        # A deadline would not do: the learner would coarsen its play to meet it.
+        if event.record.number >= last:
+            raise MatchOver(Ending("deadline"))
 
     # The first, shorter play loads the compiled code.
-    for deadline in (rounds // 2, rounds):
-        rules = replace(short.rules, deadline=deadline)
+    for last in (rounds // 2, rounds):  # noqa: B007
         result = Result(reason="undecided", rules=rules, true_reach=0, floor=0, eps_floor=0)
         started, asked = time.process_time(), [(0.0, Ball(start, step_length(rules)))]
         new_game(match, short.placed(0), [note], bytearray(1), result).play()

@@ -74,7 +74,9 @@ def test_randomness_must_come_from_rng(own_randomness, reason):
 
 
 @pytest.mark.parametrize("model", ["fixed-point", "bounding-ball"])
-@pytest.mark.parametrize("name", ["propagation", "naive", "rescaled", "sphere-fit"])
+@pytest.mark.parametrize(
+    "name", ["propagation", "naive", "rescaled", "sphere-fit", "grid", "lloyd"]
+)
 def test_the_built_in_learners_repeat_themselves_blind(name, model):
     result = sqgame.play("circle", name, seed=3, ambient=20, model=model)
     agent = find_agent(name, "learner")
