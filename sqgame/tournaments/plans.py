@@ -24,8 +24,15 @@ _Agent = TypeVar("_Agent")
 Entrants: TypeAlias = _Agent | Mapping[str, Any] | Sequence[_Agent | Mapping[str, Any]]
 """One agent or several, each bare or in a table with its `label`."""
 
-_LISTS = ("learners", "adversaries", "scenarios", "seeds")
-_KEYS = ("name", *_LISTS, "sweep", "cases", *CASE_KEYS)
+_UNLISTED: dict[str, Any] = {
+    "learners": ["naive", "propagation", "rescaled"],
+    "adversaries": ["rounding", "noise", "swapper"],
+    "scenarios": ["circle", "trefoil", "sphere", "torus"],
+    "seeds": 3,
+}
+"""What a list that is left out stands for. Users' files rely on it, so it must never change."""
+
+_KEYS = ("name", *_UNLISTED, "rotate", "sweep", "cases", *CASE_KEYS)
 _BUILT_IN = Path(str(files("sqgame.scenarios"))) / "tournaments"
 
 
@@ -40,7 +47,10 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Plan:
-    """Every learner meets every adversary in every case at every seed."""
+    """Every learner meets every adversary in every case at every seed.
+
+    With `rotate`, the adversaries take turns instead, and a case has one of them at each seed.
+    """
 
     name: str
     learners: list[Entrant]
@@ -48,16 +58,19 @@ class Plan:
     cases: list[Case]
     swept: tuple[str, ...]
     seeds: Sequence[int]
+    rotate: bool = False
 
 
 def built_in_tournaments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
 
 
-def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) -> Plan:
+def plan_from(
+    source: str | os.PathLike[str] | None, keys: Mapping[str, Any], added: Sequence[Any] = ()
+) -> Plan:
     """The plan in a built-in tournament or a file, with `keys` (but for None) overriding it.
 
-    Whichever of the lists and the seeds neither gives are those of the default tournament.
+    The `added` learners join those that it lists.
     """
     given = {key: value for key, value in keys.items() if value is not None}
     path = None if source is None else _located(source)
@@ -65,19 +78,30 @@ def plan_from(source: str | os.PathLike[str] | None, keys: Mapping[str, Any]) ->
     if path is not None and not written:
         raise BadInput(f"{path} is empty. List learners, adversaries or scenarios in it.")
     table = as_table(written | given, _KEYS, "tournament key")
-    default = read_toml(built_in_tournaments()["default"])
     folders = {key: path.parent for key in written.keys() - given.keys() if path}
 
     def entrants(key: str, role: Role) -> list[Entrant]:
-        return entrants_from(as_list(table.get(key, default[key]), key), role, folders.get(key))
+        return entrants_from(as_list(table.get(key, _UNLISTED[key]), key), role, folders.get(key))
 
     learners, adversaries = entrants("learners", "learner"), entrants("adversaries", "adversary")
-    seeds = seeds_from(table.get("seeds", default["seeds"]))
-    most_cases = MAX_MATCHES // (len(learners) * len(adversaries) * len(seeds))
-    cases, swept = cases_from(table, default["scenarios"], folders, most_cases)
+    seeds = seeds_from(table.get("seeds", _UNLISTED["seeds"]))
+    learners = _joined(learners, entrants_from(added, "learner"))
+    if not isinstance(rotate := table.get("rotate", False), bool):
+        raise BadInput(f"rotate cannot be {rotate!r}. It must be true or false.")
+    most_cases = MAX_MATCHES // (len(learners) * (1 if rotate else len(adversaries)) * len(seeds))
+    cases, swept = cases_from(table, _UNLISTED["scenarios"], folders, most_cases)
     check_sizes(cases, learners)
     name = table.get("name", "tournament" if path is None else path.stem)
-    return Plan(str(name), learners, adversaries, cases, swept, seeds)
+    return Plan(str(name), learners, adversaries, cases, swept, seeds, rotate)
+
+
+def _joined(listed: list[Entrant], added: list[Entrant]) -> list[Entrant]:
+    """Adding a learner that is already there changes nothing."""
+    known = {entrant.label: entrant for entrant in listed}
+    for entrant in added:
+        if known.setdefault(entrant.label, entrant).fingerprint != entrant.fingerprint:
+            raise BadInput(f"The tournament already has a learner '{entrant.label}'. Rename yours.")
+    return list(known.values())
 
 
 def check_sizes(cases: Sequence[Case], learners: Sequence[Entrant]) -> None:

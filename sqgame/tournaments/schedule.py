@@ -64,5 +64,9 @@ class Fixture:
 
 def fixtures_of(plan: Plan) -> list[Fixture]:
     """The matches in the order of their rows."""
-    parts = product(plan.cases, plan.learners, plan.adversaries, plan.seeds)
-    return [Fixture(*part) for part in parts]
+    count, fixtures = len(plan.adversaries), []
+    for (place, case), learner, turn in product(enumerate(plan.cases), plan.learners, range(count)):
+        # By the seed's value, so that a run with more seeds keeps the matches of one with fewer.
+        seeds = (seed for seed in plan.seeds if not plan.rotate or (place + seed) % count == turn)
+        fixtures += [Fixture(case, learner, plan.adversaries[turn], seed) for seed in seeds]
+    return fixtures

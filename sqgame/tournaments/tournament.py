@@ -13,6 +13,7 @@ from ..loading.settings import ScenarioLike
 from ..matches.progress import progress_bar
 from ..reporting.files import check_room_for_report
 from ..reporting.tables import standings
+from .cases import as_list
 from .plans import Entrants, Plan, plan_from
 from .rows import Row
 from .runner import Runner, chosen_pool
@@ -51,7 +52,9 @@ def tournament(
     seeds: int | Sequence[int] | None = None,
     sweep: Mapping[str, Iterable[Any]] | None = None,
     cases: Sequence[Mapping[str, Any]] | None = None,
+    rotate: bool | None = None,
     name: str | None = None,
+    learner: Entrants[LearnerLike] | None = None,
     out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -60,8 +63,10 @@ def tournament(
 ) -> Rows:
     """Play every learner against every adversary on every scenario, and return a row a match.
 
-    The keywords down to `name`, and the scenario keys, are a file's keys and override it. A list
-    that neither gives is that of the default tournament.
+    The keywords down to `name`, and the scenario keys, are a file's keys and override it. Where
+    neither gives them, the learners are `naive`, `propagation` and `rescaled`; the adversaries
+    `rounding`, `noise` and `swapper`; the scenarios `circle`, `trefoil`, `sphere` and `torus`; and
+    there are 3 seeds.
 
     Args:
         source: A built-in tournament or a TOML file.
@@ -72,7 +77,9 @@ def tournament(
         seeds: A count of seeds, which start at 0, or a list of them.
         sweep: Scenario keys, each with a list of values. Every combination is played.
         cases: Tables of scenario keys that vary together.
+        rotate: Whether the adversaries take turns, one for each scenario and seed.
         name: The report's title.
+        learner: One or more learners to add to the tournament's own.
         out: A folder that keeps matches as they finish, so that a second call plays only what is
             new. The report is written there.
         jobs: Matches at a time on this machine. Default: one for each core.
@@ -93,7 +100,8 @@ def tournament(
         "scenarios": scenarios,
     }
     table |= {"shape": shape, "seeds": seeds, "sweep": sweep, "cases": cases, "name": name}
-    plan = plan_from(source, {**table, **keys})
+    table |= {"rotate": rotate, **keys}
+    plan = plan_from(source, table, [] if learner is None else as_list(learner, "learner"))
     folder = None if out is None else Path(out).expanduser()
     if folder is not None and not os.path.exists(folder / FILE_NAME):
         check_room_for_report(folder)
@@ -126,7 +134,8 @@ def _play(
             showcase.played(position, fixture.pairing(), runner.finished[key])
     # Seed by seed, so that an interrupted run is balanced and the time left is a fair guess.
     unplayed = (position for key, position in positions.items() if key not in runner.finished)
-    waiting = deque(sorted(unplayed, key=lambda position: position % len(plan.seeds)))
+    order = {seed: place for place, seed in enumerate(plan.seeds)}
+    waiting = deque(sorted(unplayed, key=lambda position: order[fixtures[position].seed]))
     if not waiting:
         return
     with progress_bar(plan.name, len(positions), len(positions) - len(waiting), progress) as update:

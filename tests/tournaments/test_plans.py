@@ -1,10 +1,14 @@
 import shlex
+from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
 from tournament_agents import Guess
 
 from sqgame import BadInput
+from sqgame.loading.agents import find_agent
+from sqgame.loading.registry import registered
 from sqgame.tournaments.plans import built_in_tournaments, plan_from
 from sqgame.tournaments.schedule import fixtures_of
 
@@ -35,7 +39,52 @@ def save_ring(path, radius=2.0):
 
 @pytest.mark.parametrize("name", built_in_tournaments())
 def test_built_in_tournaments_can_be_played(name):
-    assert plan_from(name, {}).name == name
+    assert plan_from(name, {}).name.partition("-")[0] == name
+
+
+def test_standard_has_every_strict_adversary_once_in_each_game_and_default_is_a_cut_of_it():
+    standard, default = (plan_from(name, {}) for name in ("standard", "default"))
+    strict = [name for name in registered("adversary") if find_agent(name, "adversary").strict]
+    met = Counter((one.case.label, one.adversary.label) for one in fixtures_of(standard))
+    assert met == {(case.label, name): 6 for case in standard.cases for name in strict}
+    assert {one.key() for one in fixtures_of(default)} < {
+        one.key() for one in fixtures_of(standard)
+    }
+
+
+def test_lists_that_are_left_out_mean_what_they_always_have(tmp_path):
+    (tmp_path / "old.toml").write_text("timeout = 100")
+    played = [
+        (r["scenario"], r["learner"], r["adversary"], r["seed"])
+        for r in labels(tmp_path / "old.toml")
+    ]
+    assert played == list(
+        product(
+            ["circle", "trefoil", "sphere", "torus"],
+            ["naive", "propagation", "rescaled"],
+            ["rounding", "noise", "swapper"],
+            range(3),
+        )
+    )
+
+
+def test_rotating_adversaries_are_the_same_for_all_learners_and_for_any_number_of_seeds():
+    keys = {"adversaries": ["exact", "noise"], "scenarios": ["circle", "trefoil"], "rotate": True}
+    few, more = (
+        {(row["scenario"], row["seed"], row["adversary"]) for row in labels(**keys, seeds=seeds)}
+        for seeds in ([1], 2)
+    )
+    assert few == {("circle", 1, "noise"), ("trefoil", 1, "exact")}
+    assert more - few == {("circle", 0, "exact"), ("trefoil", 0, "noise")}
+    with pytest.raises(BadInput, match="true or false"):
+        labels(rotate="no")
+
+
+def test_an_added_learner_joins_once_and_takes_no_other_ones_name():
+    plan = plan_from(None, SMALL, ["naive", "lloyd"])
+    assert [entrant.label for entrant in plan.learners] == ["naive", "lloyd"]
+    with pytest.raises(BadInput, match="already has a learner 'naive'"):
+        plan_from(None, SMALL, [{"agent": "lloyd", "label": "naive"}])
 
 
 def test_cases_and_sweeps_multiply_out_in_order(tmp_path):
