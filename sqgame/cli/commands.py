@@ -101,6 +101,9 @@ def tournament(
     source: Annotated[
         str, Argument(metavar="[NAME|FILE]", help="A built-in tournament or a TOML file.")
     ] = "default",
+    learner: Annotated[
+        list[str] | None, Option(metavar="L", help=f"Adds a learner: a {AGENT}. May be repeated.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help=f"Default: {RESULTS}/NAME. Run again to resume.")
     ] = None,
@@ -111,7 +114,9 @@ def tournament(
 ) -> None:
     """Play many matches, and write results.csv and report.html."""
     out = out or RESULTS / Path(source).stem
-    _show(False, sqgame.tournament, source, out=out, jobs=jobs, scheduler=scheduler)
+    _show(
+        False, sqgame.tournament, source, learner=learner, out=out, jobs=jobs, scheduler=scheduler
+    )
     print(f"\nReport: {out / 'report.html'}")
 
 

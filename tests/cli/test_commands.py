@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import sqgame
 from sqgame.cli.commands import app
+from sqgame.tournaments.store import read_run
 
 COMMAND = Path(sys.executable).with_name("sqgame")
 
@@ -68,7 +69,7 @@ def test_every_built_in_is_listed_with_a_summary():
 
 def test_a_console_without_greek_letters_still_gets_the_verdict():
     done = run("play", "circle", "--budget", "0", PYTHONIOENCODING="ascii")
-    assert done.returncode == 0 and done.stdout.startswith("LOSS (budget)")
+    assert done.returncode == 0 and done.stdout.startswith("LOSS (too-far)")
 
 
 def test_stress_exits_with_1_and_leaves_only_its_counterexample(tmp_path):
@@ -84,3 +85,18 @@ def test_a_frontier_is_saved_by_default(monkeypatch):
     monkeypatch.setattr(sqgame, "frontier", lambda scenario, out, **_: f"into {out}", raising=False)
     done = CliRunner().invoke(app, ["frontier", "shapes/knot.csv"])
     assert done.stdout == "into sqgame-results/frontier-knot\n"
+
+
+def test_an_added_learner_plays_only_its_own_matches(tmp_path):
+    (tmp_path / "mine.py").write_text("from sqgame.learners import Lloyd\nclass Mine(Lloyd): pass")
+    (tmp_path / "study.toml").write_text(
+        'learners = "naive"\nadversaries = "exact"\nshape = "circle"\neps = 0.1\nseeds = 1'
+    )
+    folder = tmp_path / "results"
+    command = ["tournament", str(tmp_path / "study.toml"), "--out", str(folder), "--jobs", "1"]
+    (before,) = sqgame.tournament(tmp_path / "study.toml", out=folder, jobs=1)
+    done = run(*command, "--learner", f"{tmp_path / 'mine.py'}:Mine")
+    assert done.returncode == 0, done.stderr
+    kept, added = read_run(folder).rows
+    assert kept == before  # with its seconds, so it was not played again
+    assert added["learner"].endswith("Mine") and added["outcome"] == "win"
