@@ -76,7 +76,7 @@ def _evidence(pair: Comparison) -> str:
     assert lead.p is not None
     chance = "too steady to be chance" if lead.sure else "this could be chance"
     evidence = (
-        f"Each seed is an independent repeat of every match. {pair.first} was ahead at "
+        f"Each seed is an independent repeat of every game. {pair.first} was ahead at "
         f"{text.counted(lead.ahead, 'seed', 'seeds')} and behind at {lead.behind or 'none'}: "
         f"{chance} ({text.p_equals(lead.p)})."
     )
