@@ -24,6 +24,7 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -129,6 +130,8 @@ class _Recipe:
         if isinstance(value, types.Type):
             parts = [getattr(value, part, None) for part in ("instance_class", "types", "dtype")]
             return value.name, describe(parts)
+        if isinstance(value, ir.Type):
+            return str(value)  # Its pickle changes once it has been printed, as in compiling.
         if isinstance(value, CodeType):
             instructions = value.co_code, value.co_exceptiontable
             return instructions, value.co_names, value.co_varnames, describe(value.co_consts)

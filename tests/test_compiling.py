@@ -179,3 +179,13 @@ def test_every_kernel_of_the_project_uses_this_cache_and_has_a_recipe():
             kernels |= {value for value in values if isinstance(value, Dispatcher)}
     assert all(isinstance(kernel._cache, compiling._KernelCache) for kernel in kernels)
     assert len({compiling._Recipe().whole(kernel, ()) for kernel in kernels}) == len(kernels) > 40
+
+
+def test_a_second_process_plays_the_same_match_without_compiling():
+    script = (
+        "import sqgame; from numba.core import event\n"
+        "with event.install_recorder('numba:compile') as compiling: sqgame.play('circle')\n"
+        "print(*{event.data['dispatcher'].__name__ for _, event in compiling.buffer})"
+    )
+    printed = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
+    assert printed[1].split() == []
