@@ -29,6 +29,8 @@ from numba.core import config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
+from numba.cpython import hashing  # noqa: F401  It defines symbols that loaded code may link to.
 
 # What comes from these changes only with their versions.
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
@@ -60,7 +62,8 @@ class _KernelCache(NullCache):
         self.definitions: set[str] = set()
 
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
-        target_context.refresh()
+        # Numba's cache would `refresh` the context, which loads all that only compiling needs.
+        rtsys.initialize(target_context)
         self.definitions.add(_Recipe().definition(self.kernel))
         if path := self._path(sig, target_context.codegen()):
             with suppress(OSError), path.open("rb") as file:

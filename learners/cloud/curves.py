@@ -1,7 +1,6 @@
 """Curves through a net: the shortest edges first, wherever the curve runs on."""
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from sqgame.geometry import Floats, Ints
 from sqgame.geometry.complexes import distinct_rows
@@ -48,6 +47,8 @@ class _Chains:
     """Paths and loops that share no point."""
 
     def __init__(self, points: Floats, spacings: Floats) -> None:
+        from scipy.cluster.hierarchy import DisjointSet  # Slow, and every learner loads this file.
+
         self.points, self.spacings = points, spacings
         self.joined: list[list[int]] = [[] for _ in points]
         self.parts = DisjointSet(range(len(points)))

@@ -5,10 +5,16 @@ import io
 import sys
 
 from ..errors import BadInput, is_interrupt
+from ..importing import collector_paused
 
 
 def main() -> None:
     """Exit with 0 when the work was done, 1 when a fault was found, and 2 for bad input."""
+    with collector_paused():  # Until a command has imported its work.
+        _run()
+
+
+def _run() -> None:
     from .commands import app
 
     # A console or a pipe that cannot hold τ and ε must still get the verdict.

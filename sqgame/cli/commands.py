@@ -13,6 +13,7 @@ from typer import Argument, Exit, Option, Typer
 import sqgame
 
 from ..errors import BadInput
+from ..importing import start_collecting
 from ..keys import KEYS, FrontierKeys, ScenarioKeys, ShapeKeys
 from .options import AGENT, Jobs, Json, Out, Scenario, with_key_options
 
@@ -30,6 +31,7 @@ app = Typer(
 
 
 def _show(as_json: bool, work: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    start_collecting()
     # What an agent prints must not end up inside the JSON.
     with redirect_stdout(sys.stderr):
         found = work(*arguments, **keywords)

@@ -1,18 +1,20 @@
 """The progress bar, on a terminal's standard error or in a notebook's cell."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from rich import progress as bars
-from rich.console import Console
 from scipy.spatial.distance import cdist
 
 from ..game.match import RoundPlayed
 from ..geometry import Ball, Floats
+
+if TYPE_CHECKING:
+    from rich import progress as bars
 
 Update: TypeAlias = Callable[..., None]
 
@@ -58,14 +60,16 @@ class Coverage:
 @contextmanager
 def match_progress(enabled: bool) -> Iterator[Callable[[Progress], None] | None]:
     """What shows one match's progress, or None where no one would see it."""
-    shown = enabled and _is_watched()
-    with progress_bar("starting (a first run compiles)", None, show=shown, lasting=False) as update:
+    if not (enabled and _is_watched()):
+        yield None
+        return
+    with progress_bar("starting (a first run compiles)", None, show=True, lasting=False) as update:
 
         def show(now: Progress) -> None:
             text = f"round {now.rounds:,}, {now.queries:,} queries"
             update(completed=now.covered, description=text)
 
-        yield show if shown else None
+        yield show
 
 
 @contextmanager
@@ -76,6 +80,9 @@ def progress_bar(
 
     With `show` None, it is drawn if it can be seen. Unless it is `lasting`, it goes at the end.
     """
+    from rich import progress as bars
+    from rich.console import Console
+
     console, shown = Console(stderr=True), _is_watched() if show is None else show
     left: tuple[Any, ...] = () if total is None else (bars.TimeRemainingColumn(), "left,")
     bar = bars.Progress(
@@ -105,11 +112,15 @@ def progress_bar(
 
 def _is_watched() -> bool:
     """Whether a bar would reach a terminal or a notebook."""
-    console = Console(stderr=True)
-    return console.is_jupyter or console.file.isatty()
+    if "IPython" in sys.modules:
+        from rich.console import Console
+
+        if Console().is_jupyter:
+            return True
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
-def _in_notebook(bar: bars.Progress, update: Update) -> Iterator[Update]:
+def _in_notebook(bar: "bars.Progress", update: Update) -> Iterator[Update]:
     from IPython.display import DisplayHandle
 
     output: Any = DisplayHandle()

@@ -17,6 +17,7 @@ import psutil
 
 from ..errors import BadInput
 from ..game.turns import TurnCell
+from ..importing import collector_paused, start_collecting
 from ..loading.pickling import dumps
 from . import warming
 from .warden import adopt_orphans, end_descendants, fork_bound, wait_for
@@ -125,8 +126,10 @@ def _serve_one(job: Job, warmed: bytes | None) -> None:
     try:
         if warmed:
             warming.load(warmed)
-        if job.prepare:
-            pickle.loads(job.prepare)()
+        prepare = pickle.loads(job.prepare) if job.prepare else None
+        start_collecting()
+        if prepare:
+            prepare()
     except Exception as error:
         _send(*_failure(error))
         return
@@ -159,7 +162,8 @@ def _run_in_fork(job: Job) -> None:
 def _run(job: Job) -> tuple[Message, object]:
     runner = psutil.Process()
     try:
-        task = pickle.loads(job.task)
+        with collector_paused():
+            task = pickle.loads(job.task)
         _send(Message.STARTED, (runner.pid, runner.memory_info().rss))
         start_clock()
         try:

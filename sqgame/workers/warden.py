@@ -5,6 +5,7 @@ does, it kills everything beneath it. A thread could not do this: a loop in C ho
 """
 
 import ctypes
+import gc
 import os
 import select
 import signal
@@ -29,6 +30,7 @@ def main(channel: int, cell: int) -> NoReturn:
     if server == 0:
         os.setpgid(0, 0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        gc.disable()  # Until the first job has imported what it needs.
         from .serving import serve
 
         serve(channel, cell)

@@ -11,6 +11,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from ..importing import collector_paused
+
 _STATELESS = {"sqgame", "numpy", "scipy", "numba", "cvxpy", "simpy", "pydantic", "trimesh"}
 
 
@@ -54,6 +56,7 @@ def since(before: Loaded) -> bytes | None:
     return pickle.dumps(Loaded(modules, kernels)) if modules or kernels else None
 
 
+@collector_paused()
 def load(packed: bytes) -> None:
     """Load what another process did. Its kernels come from Numba's cache."""
     modules, kernels = pickle.loads(packed)
