@@ -182,12 +182,8 @@ class Learner(ABC):
     """The player who reconstructs the manifold.
 
     Attributes:
-        graded: Whether its vertices follow the shape's own curvature, and not the declared reach.
-            Larger games are then accepted for it.
         why_resigned: What it passed to `resign`, if it did.
     """
-
-    graded: bool = False
 
     why_resigned: str | None = None
 
@@ -206,6 +202,16 @@ class Learner(ABC):
             At any time it may yield an `Estimate`. If the budget or the deadline then ends the
             match, the latest one is scored.
         """
+
+    def is_graded(self, rules: Rules) -> bool:
+        """Whether its vertices follow the shape's own curvature, and not the declared reach.
+
+        Larger games are then accepted for it. By default they do not.
+
+        Args:
+            rules: Those of a game that it may be asked to play.
+        """
+        return False
 
     def resign(self, why: str) -> Estimate | None:
         """Give up, as in `return self.resign("The ball is empty.")`.

@@ -28,13 +28,14 @@ class Atlas(Learner):
     aims at a coarser one, and certifies nothing.
     """
 
-    graded = True
+    def is_graded(self, rules: Rules) -> bool:
+        return _bears_charts(rules)
 
     def play(self, rules: Rules, rng: np.random.Generator) -> Routine[Estimate | None]:
         if rules.d > 3:
             raise ValueError(f"atlas plays manifolds of dimension 1 to 3, not {rules.d}.")
         allowance = Allowance(rules)
-        if lightest_radius(rules) <= rules.reach and allowance.share(CHEAPEST) <= 1:
+        if _bears_charts(rules) and allowance.share(CHEAPEST) <= 1:
             cover = PacedCover(rules, rng, allowance)
             try:
                 search = allowance.spend(sparingly(find_seed, rules))
@@ -46,6 +47,10 @@ class Atlas(Learner):
             except Refused:
                 return (yield from patched(cover.unfinished(rng), allowance.rest(), rng))
         return (yield from Rescaled().play(allowance.rest(), rng))
+
+
+def _bears_charts(rules: Rules) -> bool:
+    return lightest_radius(rules) <= rules.reach
 
 
 def _estimate(cover: Cover, searching: int, rng: np.random.Generator) -> Estimate:

@@ -106,7 +106,7 @@ def inspect(
     Args:
         scenario: As for `play`.
         learner: Whose match to forecast, as for `play`. The time is that of `atlas` for a learner
-            that is `graded`, and of `rescaled` for any other.
+            that `is_graded` in this game, and of `rescaled` for any other.
         **keys: Scenario keys, as for `play`.
 
     Returns:
@@ -118,9 +118,10 @@ def inspect(
     described = describe(settings_from(scenario, keys))
     world, rules = described.world, described.rules
     player = find_agent(DEFAULT_AGENTS["learner"] if learner is None else learner, "learner")
-    vertices = expected_vertices(world, rules, player.graded)
-    seconds = _charting_seconds(described) if player.graded else 0.0
-    seconds += vertices * (MESHING_SECONDS if player.graded else _seconds_a_vertex(described))
+    graded = player.is_graded(rules)
+    vertices = expected_vertices(world, rules, graded)
+    seconds = _charting_seconds(described) if graded else 0.0
+    seconds += vertices * (MESHING_SECONDS if graded else _seconds_a_vertex(described))
     return Inspection(
         scenario=described.name,
         d=world.d,
@@ -136,7 +137,7 @@ def inspect(
         learner=player.name,
         expected_vertices=vertices,
         expected_seconds=seconds,
-        refusal=size_refusal(described.name, world, rules, player.graded),
+        refusal=size_refusal(described.name, world, rules, [player]),
     )
 
 

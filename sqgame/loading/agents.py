@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ..errors import BadInput, unknown_name
 from ..game.adversary import Adversary
 from ..game.endings import Role
-from ..protocol import Learner
+from ..protocol import Learner, Rules
 from .fingerprints import fingerprint, referee_fingerprint
 from .pickling import LazyPickle
 from .registry import canonical, load, registered
@@ -38,11 +38,17 @@ class Agent:
     builtin: bool = False
     class_name: str = ""
     strict: bool = True
-    graded: bool = False
 
     def fresh(self) -> Any:
         made = self._definition()
         return made(**deepcopy(self.keywords)) if isinstance(made, type) else deepcopy(made)
+
+    def is_graded(self, rules: Rules) -> bool:
+        """What a learner says of these rules."""
+        try:
+            return bool(self.fresh().is_graded(rules))
+        except Exception as error:
+            raise BadInput(f"{self.name}.is_graded(rules) raised {error!r}.") from None
 
     def _definition(self) -> Any:
         origin = self.origin.contents
@@ -87,7 +93,6 @@ def find_agent(value: Any, role: Role, folder: Path | None = None) -> Agent:
         builtin=_is_ours(kind) and (isinstance(made, type) or plain),
         class_name=kind.__name__,
         strict=bool(getattr(copy, "strict", True)),
-        graded=bool(getattr(copy, "graded", False)),
     )
 
 

@@ -29,7 +29,7 @@ class Match:
     @cached_property
     def scenario(self) -> Scenario:
         """Built once: a shape that is a function need not give the same world twice."""
-        return build(self.settings, self.learner.graded)
+        return build(self.settings, [self.learner])
 
 
 def match_from(

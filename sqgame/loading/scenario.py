@@ -1,6 +1,7 @@
 """A shape with its declared model: the rules that every seed shares."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -15,6 +16,7 @@ from ..threads import one_thread
 from ..worlds.density import with_density
 from ..worlds.placement import Placed, place
 from ..worlds.world import World
+from .agents import Agent
 from .registry import registered
 from .settings import Settings
 from .shapes import DEFAULT_AMBIENT, load_shape, shape_name
@@ -57,10 +59,10 @@ def stream(seed: int, role: str, name: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(digest))
 
 
-def build(settings: Settings, graded: bool = True) -> Scenario:
-    """The scenario, which must be small enough for a learner that is `graded`, or is not."""
+def build(settings: Settings, learners: Sequence[Agent] = ()) -> Scenario:
+    """The scenario, which must be small enough for some learner, and for each of `learners`."""
     scenario = describe(settings)
-    if refusal := size_refusal(scenario.name, scenario.world, scenario.rules, graded):
+    if refusal := size_refusal(scenario.name, scenario.world, scenario.rules, learners):
         raise BadInput(refusal)
     return scenario
 

@@ -1,14 +1,15 @@
 """How many vertices a match is expected to need, and the refusal of one that needs too many."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from ..geometry.linear import unit
-from ..learners.atlas.settling import lightest_radius
 from ..protocol import Rules
 from ..worlds.world import World
+from .agents import Agent, find_agent
 
 MAX_VERTICES = 500_000
 """A match expected to need more is refused: it would take many minutes and gigabytes."""
@@ -33,16 +34,19 @@ PLACES, DIRECTIONS, STEP = 500, 4, 0.1
 def expected_vertices(world: World, rules: Rules, graded: bool) -> int:
     """For a learner whose vertices follow the shape's curvature, or else the declared reach."""
     at_unit_eps = VERTICES_A_CUBE * world.volume / rules.reach ** (world.d / 2)
-    # Where τ is too large for charts, only a walk can play.
-    if graded and lightest_radius(rules) <= rules.reach:
+    if graded:
         at_unit_eps = GRADED_A_CUBE[world.d] * _bending(world)
     return math.ceil(at_unit_eps / max(rules.eps, FINEST * rules.reach) ** (world.d / 2))
 
 
-def size_refusal(name: str, world: World, rules: Rules, graded: bool) -> str | None:
-    """Why a game is too large for such a learner, if it is. What a walk may play, all may."""
+def size_refusal(name: str, world: World, rules: Rules, learners: Sequence[Agent]) -> str | None:
+    """Why a game is too large for one of the learners, or with none given for any, if it is.
+
+    What a walk may play, all may.
+    """
     if (places := expected_vertices(world, rules, False)) <= MAX_VERTICES:
         return None
+    graded = all(learner.is_graded(rules) for learner in learners)
     vertices = expected_vertices(world, rules, graded)
     need, limit, what = vertices, MAX_VERTICES, "vertices"
     if places / MAX_PLACES > vertices / MAX_VERTICES:
@@ -54,7 +58,8 @@ def size_refusal(name: str, world: World, rules: Rules, graded: bool) -> str | N
     remedy = f"Use --eps {fitting:.2g} or more."
     if fitting >= rules.reach:
         remedy = f"No eps below its reach of {rules.reach:.3g} fits: use a smoother shape."
-    if not graded and not size_refusal(name, world, rules, True):
+    atlas = find_agent("atlas", "learner")
+    if not graded and atlas.is_graded(rules) and not size_refusal(name, world, rules, [atlas]):
         remedy += " The learner atlas needs fewer, and can play it as it is."
     return (
         f"At eps = {rules.eps:.3g}, {name} needs about {need:,} {what}, and the"

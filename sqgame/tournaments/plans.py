@@ -107,7 +107,7 @@ def _joined(listed: list[Entrant], added: list[Entrant]) -> list[Entrant]:
 def check_sizes(cases: Sequence[Case], learners: Sequence[Entrant]) -> None:
     """Refuse a case that is too large for one of the learners."""
     for case in cases:
-        build(case.settings, all(learner.agent.graded for learner in learners))
+        build(case.settings, [learner.agent for learner in learners])
 
 
 def entrants_from(entries: Sequence[Any], role: Role, folder: Path | None = None) -> list[Entrant]:

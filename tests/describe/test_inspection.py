@@ -22,3 +22,16 @@ def test_a_match_too_large_to_play_is_still_described():
     assert "--eps" in sqgame.inspect("sphere", eps=1e-5).refusal
     absurd = sqgame.inspect("circle", eps=1e-300)
     assert "--eps" in absurd.refusal and absurd.eps == 1e-300
+
+
+def test_a_learner_says_for_which_rules_it_is_graded():
+    class Choosy(sqgame.learners.Naive):
+        def is_graded(self, rules):
+            return {3: True, 4: False}[rules.n]
+
+    # This τ is too large for the charts of atlas, which is no rule for anyone else.
+    game = {"eps": 1e-6, "reach": 1e-4, "tau": 1e-6}
+    assert sqgame.inspect("circle", Choosy, **game).refusal is None
+    assert "vertices" in sqgame.inspect("circle", Choosy, ambient=4, **game).refusal
+    with pytest.raises(sqgame.BadInput, match=r"is_graded\(rules\) raised KeyError"):
+        sqgame.play("circle", Choosy, ambient=5, **game)

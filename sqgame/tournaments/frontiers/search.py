@@ -145,8 +145,8 @@ def _cases(scenario: Any, keys: dict[str, Any], eps: Any, players: list[Entrant]
         return _changed(settings_from(scenario, keys | {"eps": value}), tau=None)
 
     def fits(settings: Settings) -> bool:
-        found, graded = describe(settings), all(player.agent.graded for player in players)
-        return not size_refusal(found.name, found.world, found.rules, graded)
+        found, agents = describe(settings), [player.agent for player in players]
+        return not size_refusal(found.name, found.world, found.rules, agents)
 
     plain = describe(_changed(at(None), eps=None))
     if eps is None:
