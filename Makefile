@@ -1,5 +1,8 @@
 PYTHON ?= python3
 
+# Installing leaves bytecode to the first import. Unsaved, it would be made in every worker.
+unexport PYTHONDONTWRITEBYTECODE
+
 # Between them, these use every library that has a lower bound.
 LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/shape_files/test_meshes.py \
 	tests/reporting/test_page.py tests/reporting/test_statistics.py tests/cli/test_commands.py \

@@ -6,6 +6,7 @@ a second process can load the old code. And it raises if it finds no folder to w
 """
 
 import dis
+import fcntl
 import hashlib
 import inspect
 import os
@@ -13,8 +14,9 @@ import pickle
 import stat
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from enum import Enum
 from functools import cache, partial
 from pathlib import Path
@@ -28,15 +30,22 @@ from llvmlite import ir
 from numba.core import config, serialize, types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 from numba.cpython import hashing  # noqa: F401  It defines symbols that loaded code may link to.
+
+from .importing import collector_paused
 
 # What comes from these changes only with their versions.
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
 _VERSIONS = (llvmlite.__version__, numba.__version__, np.__version__, sys.version)
 # Left unset, these would be taken from whichever caller happened to be compiled first.
 _DEFAULTS: Any = {"fastmath": False, "error_model": "python", "forceinline": False}
+# No kernel is passed as a C function, and each wrapper would be compiled too.
+_DEFAULTS["no_cfunc_wrapper"] = True
+# No kernel takes this long to compile, so the process that has claimed it is suspended.
+_PATIENCE_SECONDS = 60.0
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
@@ -50,7 +59,46 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
         return partial(compiled, **options)
     kernel: Any = numba.njit(**(_DEFAULTS | options))(function)
     kernel._cache = _KernelCache(kernel)
+    kernel.compile = partial(_compile_once, kernel)
     return kernel
+
+
+def _compile_once(kernel: Any, sig: Any) -> Any:
+    """Processes that start together wait for the first one's code, and do not all compile it."""
+    function = kernel.py_func
+    name = function.__code__.co_filename, function.__qualname__
+    with global_compiler_lock, _claimed(name), collector_paused():
+        return type(kernel).compile(kernel, sig)
+
+
+@contextmanager
+def _claimed(name: object) -> Iterator[None]:
+    """Lock the byte that stands for `name`. A lock that cannot be had costs a compilation only."""
+    claims, byte = _claims(_folder()), int(_digest(name)[:7], 16)
+    if claims is None:
+        yield
+        return
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with suppress(OSError):
+        while time.monotonic() < deadline:
+            try:
+                fcntl.lockf(claims, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, byte)
+                break
+            except (BlockingIOError, PermissionError):
+                time.sleep(0.02)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            fcntl.lockf(claims, fcntl.LOCK_UN, 1, byte)
+
+
+@cache
+def _claims(folder: Path | None) -> int | None:
+    """A file that stays open, as closing it would give up the claims of a kernel's callers too."""
+    with suppress(OSError):
+        return os.open(folder / "claims", os.O_RDWR | os.O_CREAT, 0o600) if folder else None
+    return None
 
 
 class _KernelCache(NullCache):

@@ -1,4 +1,4 @@
-"""Importing the large libraries without the garbage collector.
+"""Importing the large libraries, and compiling, without the garbage collector.
 
 Numba and SciPy make some 200,000 objects that last as long as the process. Searching them for
 garbage, while they load and again at exit, would take a third of a short command's time.
@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Run a block that imports, and then restore the caller's setting."""
+    """Run a block that imports or compiles, and then restore the caller's setting."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -99,6 +99,43 @@ def test_an_edit_that_no_kernel_sees_costs_nothing_in_another_process(package, t
     assert run("2") == ["33", "1"]
 
 
+HOLDING = """
+import sys
+from numba.core import event
+from toy.top import top
+
+class Hold(event.Listener):
+    def on_start(self, _):
+        print("compiling", flush=True)
+        sys.stdin.read()
+
+    def on_end(self, _):
+        pass
+
+event.register("numba:compile", Hold())
+top(10)
+"""
+
+
+@pytest.mark.parametrize(("released", "hits"), [(True, 1), (False, 0)])
+def test_a_process_waits_for_one_that_is_compiling_but_not_for_ever(
+    package, tmp_path, monkeypatch, released, hits
+):
+    folder = tmp_path / "cache" / f"sqgame-kernels-{os.geteuid()}"
+    monkeypatch.setattr(compiling, "_candidates", lambda: [folder])
+    variables = {**os.environ, "NUMBA_CACHE_DIR": "cache", "PYTHONPATH": str(tmp_path)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = [sys.executable, "-B", "-c", HOLDING]
+    with subprocess.Popen(command, cwd=tmp_path, env=variables, **pipes) as first:
+        assert first.stdout.readline() == b"compiling\n"
+        if released:
+            monkeypatch.setattr(compiling.time, "sleep", lambda _: first.communicate())
+        else:
+            monkeypatch.setattr(compiling, "_PATIENCE_SECONDS", 0.05)
+        assert package() == (33, hits)
+        first.kill()
+
+
 def test_an_upgrade_under_a_running_process_leaves_no_old_code(package, tmp_path):
     assert package(lambda: edit(tmp_path, "middle", "1 *", "2 *")) == (33, 0)
     assert package() == (45, 0)
