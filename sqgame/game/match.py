@@ -19,7 +19,7 @@ import simpy
 from ..geometry import Floats
 from ..geometry.complexes import betti, is_closed
 from ..protocol import Learner, Query
-from ..worlds.bumps import IllegalBumps
+from ..worlds.bumps.world import IllegalBumps
 from ..worlds.world import World
 from .adversary import Adversary
 from .endings import AGENT_ERRORS, LIMITS, Ending, MatchOver, adversary_foul, crash

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..protocol import Rules
-from ..worlds.bumps import Regularity
+from ..worlds.bumps.bounds import Regularity
 from ..worlds.cells import whole_patches
 from ..worlds.world import World
 

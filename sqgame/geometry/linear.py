@@ -15,6 +15,16 @@ def principal_axes(points: Floats) -> Floats:
     return np.linalg.eigh(sample.T @ sample)[1].T[::-1].copy()
 
 
+def spanning_axes(points: Floats) -> Floats:
+    """(n, k) orthonormal columns that span the differences of (m, n) points, with k ≥ 1.
+
+    A k-d tree is quick in these coordinates, however the points were turned in R^n.
+    """
+    axes = principal_axes(points).T
+    spreads = np.ptp(points @ axes, axis=0)
+    return axes[:, (spreads > 1e-9 * spreads.max()) | (np.arange(len(axes)) == 0)]
+
+
 def orthonormal(frames: Floats) -> Floats:
     """Gram–Schmidt on the rows of (m, d, n) frames. A dependent row may become zero."""
     rows = np.array(frames)
@@ -26,9 +36,14 @@ def orthonormal(frames: Floats) -> Floats:
     return rows
 
 
+def dot(a: Floats, b: Floats) -> Floats:
+    """The inner products of matching vectors along the last axis."""
+    return np.einsum("...i,...i->...", a, b)
+
+
 def squares(vectors: Floats) -> Floats:
     """The squared lengths of the vectors along the last axis."""
-    return np.einsum("...i,...i->...", vectors, vectors)
+    return dot(vectors, vectors)
 
 
 def components(points: Floats, axes: Floats) -> Floats:

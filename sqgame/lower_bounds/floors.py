@@ -12,7 +12,7 @@ from ..errors import BadInput
 from ..game.adversary import LEEWAY
 from ..game.model import irregularity
 from ..protocol import Rules
-from ..worlds.bumps import SLOPE, bumped_regularity
+from ..worlds.bumps.bounds import SLOPE, bumped_regularity
 from ..worlds.world import World
 from .packings import bump_count
 from .volume_bounds import largest_mass

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats
+from ..geometry.linear import spanning_axes
 from ..geometry.spacing import spaced_indices
 from ..protocol import Rules
-from ..worlds.bumps import spanning_axes
 from ..worlds.world import World
 from .volume_bounds import largest_mass, packing_number
 

@@ -265,6 +265,6 @@ class World(ABC):
             vectors: The (b, n) vectors v_i, each normal at its centre.
             width: The distance from its centre at which a bump ends.
         """
-        from .bumps import Bumped
+        from .bumps.world import Bumped
 
         return Bumped(self, np.asarray(centres, float), np.asarray(vectors, float), width)

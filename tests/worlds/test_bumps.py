@@ -6,7 +6,7 @@ from bump_cases import around, bumpy, placed
 from scipy.integrate import quad
 from scipy.spatial import KDTree
 
-from sqgame.worlds.bumps import IllegalBumps
+from sqgame.worlds.bumps.world import IllegalBumps
 
 SHAPES = ["circle", "trefoil", "sphere", "torus", "three-sphere"]
 
