@@ -21,7 +21,7 @@ class Sloped(World):
         self.base = base
         self.d, self.n, self.patches = base.d, base.n, base.patches
         self.reach, self.volume, self.diameter = base.reach, base.volume, base.diameter
-        self.features, self.fit = base.features, base.fit
+        self.features, self.fit, self.traces = base.features, base.fit, base.traces
         self._start, end = farthest_pair(base)
         span = end - self._start
         self._gradient, self._lowest = (ratio - 1) * span / (span @ span), 1.0
@@ -49,7 +49,13 @@ class Sloped(World):
         return feet._replace(density=self._density(feet.points))
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        points, weights = self.base.graph(feet, offsets)
+        return self._reweighed(*self.base.graph(feet, offsets))
+
+    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.base.trace(feet, offsets)
+        return self._reweighed(np.nan_to_num(points), weights)
+
+    def _reweighed(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
         return points, weights * self._factors(points.reshape(-1, self.n)).reshape(weights.shape)
 
     def moved(self, v: ArrayLike) -> World:

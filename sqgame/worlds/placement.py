@@ -26,7 +26,7 @@ class Embedded(World):
         self.d, self.n, self.patches = local.d, frame.shape[1], local.patches
         self.reach, self.volume, self.diameter = local.reach, local.volume, local.diameter
         self.density_range, self.density_lipschitz = local.density_range, local.density_lipschitz
-        self.fit = local.fit
+        self.fit, self.traces = local.fit, local.traces
         self.features = tuple(Ball(self.lift(ball.centre), ball.radius) for ball in local.features)
         # Made once, since integration tells worlds apart by identity.
         self._background = Embedded(local.background, frame, shift) if self.features else None
@@ -60,11 +60,20 @@ class Embedded(World):
         return self.lift(self.local.project(self.lower(np.asarray(points, float))))
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.local.graph(*self._lowered(feet, offsets))
+        return self.lift(points), weights
+
+    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.local.trace(*self._lowered(feet, offsets))
+        return self.lift(points), weights
+
+    def _lowered(self, feet: Feet, offsets: Floats) -> tuple[Feet, Floats]:
         below = Feet(self.lower(feet.points), _times(feet.tangents, self.frame.T), feet.density)
+        if len(self.frame) == self.n:
+            return below, offsets
         # A bumped copy's foot may lie outside the span of the frame.
         outside = feet.points - self.lift(below.points)
-        points, weights = self.local.graph(below, offsets + outside[:, None] @ feet.tangents.mT)
-        return self.lift(points), weights
+        return below, offsets + outside[:, None] @ feet.tangents.mT
 
     @property
     def background(self) -> World:

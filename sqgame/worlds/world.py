@@ -103,6 +103,7 @@ class World(ABC):
     density_lipschitz: float
     features: tuple[Ball, ...] = ()  # balls, such as bumps, that every rule must resolve
     fit: Fit | None = None
+    traces: bool = False  # whether it has `trace`
 
     @abstractmethod
     def at(self, patch: Ints, u: Floats) -> PatchPoints:
@@ -174,6 +175,14 @@ class World(ABC):
             weights[active] = found.density / np.abs(np.linalg.det(tilts))
             active = active[np.abs(steps).max(axis=(1, 2)) > GRAPH_TOLERANCE * self.reach]
         return points.reshape(b, m, self.n), weights.reshape(b, m)
+
+    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        """As `graph`, at any length, along b paths that set out from their feet in short steps.
+
+        A weight is NaN where the path is lost, as it is past a fold. The referee sums wide balls
+        sooner on a world that has this, and says so in `traces`.
+        """
+        raise NotImplementedError
 
     @property
     def background(self) -> "World":

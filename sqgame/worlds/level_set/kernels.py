@@ -3,7 +3,9 @@
 import numpy as np
 
 from ...compiling import compiled
-from ...geometry import Floats
+from ...geometry import Floats, Ints
+from ..lanes import fused, load, store, zeros
+from ..triples import Three, cross, dot, inner, plus
 
 # Nodes on each side of a point that it gives weight to.
 SPREAD = 4
@@ -27,79 +29,163 @@ QUINTIC = (
 )
 
 
-@compiled(inline="always")
+_BY_POWER = QUINTIC.T.copy()
+
+
+@inner
 def _basis(x: float, size: int, basis: Floats, axis: int) -> int:
     """Fill in the six B-splines at x and their slopes, and return the first one's node."""
     x = min(x, size - 3.001) if x > 2 else 2.0  # Stays on the grid, also for a NaN.
     cell = int(x)
-    t = x - cell
-    for k in range(6):
-        value, slope = QUINTIC[k, 5], 0.0
+    # Six values are two sets of four lanes, which overlap.
+    for first in (0, 2):
+        value, slope = load(_BY_POWER, 30 + first), zeros()
         for power in range(4, -1, -1):
-            slope = slope * t + value
-            value = value * t + QUINTIC[k, power]
-        basis[axis, k], basis[axis + 3, k] = value, slope
+            slope = fused(slope, x - cell, value)
+            value = fused(value, x - cell, load(_BY_POWER, 6 * power + first))
+        store(basis, 6 * axis + first, value)
+        store(basis, 6 * (axis + 3) + first, slope)
     return cell - 2
 
 
-@compiled(fastmath={"contract", "reassoc"})
+@inner
 def _jet(
     grid: Floats, x: float, y: float, z: float, basis: Floats
 ) -> tuple[float, float, float, float]:
-    """The spline's value and gradient at one point. `basis` is (6, 6) scratch space."""
-    i0 = np.uint64(_basis(x, grid.shape[0], basis, 0))
-    j0 = np.uint64(_basis(y, grid.shape[1], basis, 1))
-    k0 = np.uint64(_basis(z, grid.shape[2], basis, 2))
+    """The spline's value and gradient at one point. `basis` is (9, 6) scratch space."""
+    _, rows, columns = grid.shape
+    i0, j0 = _basis(x, len(grid), basis, 0), _basis(y, rows, basis, 1)
+    corner = (i0 * rows + j0) * columns + _basis(z, columns, basis, 2)
+    for first in (0, 2):
+        line = line_dx = line_dy = zeros()
+        for i in range(6):
+            plane = plane_dy = zeros()
+            for j in range(6):
+                nodes = load(grid, corner + (i * rows + j) * columns + first)
+                plane = fused(nodes, basis[1, j], plane)
+                plane_dy = fused(nodes, basis[4, j], plane_dy)
+            line, line_dx = fused(plane, basis[0, i], line), fused(plane, basis[3, i], line_dx)
+            line_dy = fused(plane_dy, basis[0, i], line_dy)
+        store(basis, 36 + first, line)
+        store(basis, 42 + first, line_dx)
+        store(basis, 48 + first, line_dy)
     value = dx = dy = dz = 0.0
-    for i in range(6):
-        plane = plane_dy = plane_dz = 0.0
-        for j in range(6):
-            line = line_dz = 0.0
-            for k in range(6):
-                node = grid[i0 + np.uint64(i), j0 + np.uint64(j), k0 + np.uint64(k)]
-                line += node * basis[2, k]
-                line_dz += node * basis[5, k]
-            plane += line * basis[1, j]
-            plane_dy += line * basis[4, j]
-            plane_dz += line_dz * basis[1, j]
-        value += plane * basis[0, i]
-        dx += plane * basis[3, i]
-        dy += plane_dy * basis[0, i]
-        dz += plane_dz * basis[0, i]
+    for k in range(6):
+        value, dz = value + basis[6, k] * basis[2, k], dz + basis[6, k] * basis[5, k]
+        dx, dy = dx + basis[7, k] * basis[2, k], dy + basis[8, k] * basis[2, k]
     return value, dx, dy, dz
 
 
 @compiled
 def jets(grid: Floats, points: Floats, out: Floats) -> None:
     """Write the value and gradient at (m, 3) points into (m, 4) `out`."""
-    basis = np.empty((6, 6))
+    basis = np.empty((9, 6))
     for m in range(len(points)):
         jet = _jet(grid, points[m, 0], points[m, 1], points[m, 2], basis)
         out[m, 0], out[m, 1], out[m, 2], out[m, 3] = jet
 
 
+@inner
+def _crossing(
+    grid: Floats, start: Three, ray: Three, t: float, basis: Floats
+) -> tuple[float, Three]:
+    """Newton's method from t, along a line on which the spline rises through zero.
+
+    Returns the zero's parameter and the unit normal there, or NaN for none.
+    """
+    found, gradient = np.nan, (0.0, 0.0, 0.0)
+    for _ in range(NEWTON_STEPS):
+        x, y, z = plus(start, t, ray)
+        value, dx, dy, dz = _jet(grid, x, y, z, basis)
+        gradient = dx, dy, dz
+        slope = dot(gradient, ray)
+        step = value / slope if slope > abs(value) else np.sign(value)
+        t -= step
+        if abs(step) < NEWTON_TOLERANCE and slope > 0:
+            found = 1.0
+            break
+    return t * found, plus((0.0, 0.0, 0.0), found / np.sqrt(dot(gradient, gradient)), gradient)
+
+
 @compiled(error_model="numpy")
 def crossings(grid: Floats, starts: Floats, directions: Floats, out: Floats) -> None:
-    """Newton's method along (m, 3) lines, on each of which the spline rises through zero.
-
-    Writes the zero's parameter and the unit normal there into (m, 4) `out`, or NaN for none.
-    """
-    basis = np.empty((6, 6))
+    """Write the `_crossing` of each of (m, 3) lines into (m, 4) `out`."""
+    basis = np.empty((9, 6))
     for m in range(len(starts)):
-        u, v, w = directions[m, 0], directions[m, 1], directions[m, 2]
-        t, found = 0.0, np.nan
-        dx = dy = dz = 0.0
-        for _ in range(NEWTON_STEPS):
-            x, y, z = starts[m, 0] + t * u, starts[m, 1] + t * v, starts[m, 2] + t * w
-            value, dx, dy, dz = _jet(grid, x, y, z, basis)
-            slope = dx * u + dy * v + dz * w
-            step = value / slope if slope > abs(value) else np.sign(value)
-            t -= step
-            if abs(step) < NEWTON_TOLERANCE and slope > 0:
-                found = 1.0
-                break
-        scale = found / np.sqrt(dx * dx + dy * dy + dz * dz)
-        out[m, 0], out[m, 1], out[m, 2], out[m, 3] = t * found, dx * scale, dy * scale, dz * scale
+        t, normal = _crossing(grid, _three(starts, m, 0), _three(directions, m, 0), 0.0, basis)
+        out[m, 0] = t
+        out[m, 1], out[m, 2], out[m, 3] = normal
+
+
+@compiled(error_model="numpy")
+def graph_points(
+    grid: Floats,
+    feet: Floats,
+    planes: Floats,
+    offsets: Floats,
+    following: bool,
+    points: Floats,
+    stretches: Floats,
+) -> None:
+    """Fill the last two as `World.graph` does at unit density, or if `following` as `trace`.
+
+    `planes` has each foot's two tangents in a row. A path sets out in the last tangent plane.
+    """
+    basis = np.empty((9, 6))
+    for i in range(len(feet)):
+        last, a, b = _three(feet, i, 0), _three(planes, i, 0), _three(planes, i, 3)
+        foot, up, normal = last, cross(a, b), _jet(grid, last[0], last[1], last[2], basis)[1:]
+        # The duals of a skewed frame, times its squared area.
+        first, second, area = cross(b, up), cross(up, a), dot(up, up)
+        up = plus((0.0, 0.0, 0.0), np.sign(dot(up, normal)) / np.sqrt(area), up)
+        for j in range(offsets.shape[1]):
+            start = plus(
+                plus(foot, offsets[i, j, 0] / area, first), offsets[i, j, 1] / area, second
+            )
+            t = dot(plus(last, -1.0, start), normal) / dot(up, normal) if following else 0.0
+            if not np.isnan(t):
+                t, normal = _crossing(grid, start, up, t, basis)
+            last, stretches[i, j] = plus(start, t, up), 1 / (np.sqrt(area) * dot(up, normal))
+            points[i, j, 0], points[i, j, 1], points[i, j, 2] = last
+
+
+@compiled(error_model="numpy")
+def patch_points(
+    grid: Floats,
+    vertices: Floats,
+    corners: Ints,
+    u: Floats,
+    points: Floats,
+    jacobians: Floats,
+    areas: Floats,
+) -> None:
+    """Fill the last three for the thirds of (m, 3) triangles, at (m, 2) parameters.
+
+    A row of `vertices` is a point and its normal. `MeshWorld` describes the map.
+    """
+    basis, blends = np.empty((9, 6)), np.empty((3, 6))
+    for m in range(len(u)):
+        for c in range(6):
+            own = vertices[corners[m, 0], c]
+            first, second = vertices[corners[m, 1], c] - own, vertices[corners[m, 2], c] - own
+            twist = -(first + second) / 6
+            blends[1, c], blends[2, c] = first / 2 + u[m, 1] * twist, second / 2 + u[m, 0] * twist
+            blends[0, c] = own + u[m, 0] * blends[1, c] + u[m, 1] * second / 2
+        start, ray = _three(blends, 0, 0), _three(blends, 0, 3)
+        t, normal = _crossing(grid, start, ray, 0.0, basis)
+        # At a fixed height x would leave the surface; t changes so as to bring it back.
+        along = plus(_three(blends, 1, 0), t, _three(blends, 1, 3))
+        across = plus(_three(blends, 2, 0), t, _three(blends, 2, 3))
+        along = plus(along, -dot(along, normal) / dot(ray, normal), ray)
+        across = plus(across, -dot(across, normal) / dot(ray, normal), ray)
+        point, areas[m] = plus(start, t, ray), dot(cross(along, across), normal)
+        for c in range(3):
+            points[m, c], jacobians[m, 0, c], jacobians[m, 1, c] = point[c], along[c], across[c]
+
+
+@inner
+def _three(table: Floats, row: int, first: int) -> Three:
+    return table[row, first], table[row, first + 1], table[row, first + 2]
 
 
 @compiled(fastmath={"contract"})

@@ -70,6 +70,10 @@ class LevelSet:
     origin: Floats  # (3,): the place of node (0, 0, 0)
     step: float
 
+    def __post_init__(self) -> None:
+        # Compiled code reads it by flat index.
+        object.__setattr__(self, "grid", np.ascontiguousarray(self.grid, float))
+
     def scaled(self, factor: float) -> "LevelSet":
         """The surface enlarged about zero."""
         return LevelSet(self.grid, self.origin * factor, self.step * factor)

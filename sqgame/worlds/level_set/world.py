@@ -10,6 +10,7 @@ from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
 from ..measures import significant
 from ..world import DerivativeBounds, Feet, PatchPoints, World
+from . import kernels
 from .diameter import level_diameter
 from .surface import LevelSet, Sites, joined, tangent_frames
 
@@ -38,13 +39,15 @@ class MeshWorld(World):
     at its corners, and the height t puts x on the surface. Neighbours agree on their shared edge.
     """
 
-    d, n = 2, 3
+    d, n, traces = 2, 3, True
 
     def __init__(
         self, surface: LevelSet, vertices: Sites, faces: Ints, reach: float, centre: Floats
     ) -> None:
         self._surface, self._centre, self.reach = surface, centre, reach
         self._vertices = np.concatenate(vertices, axis=1)
+        places = (vertices.points - surface.origin) / surface.step
+        self._in_steps = np.hstack([places, vertices.normals])
         self._corners = np.stack([np.roll(faces, -k, axis=1) for k in range(3)], 1).reshape(-1, 3)
         self.patches = len(self._corners)
         self._density = 1.0
@@ -71,20 +74,17 @@ class MeshWorld(World):
         return THIRD @ self._vertices[self._corners[patch]]
 
     def at(self, patch: Ints, u: Floats) -> PatchPoints:
-        terms = self._terms(patch)
-        slopes = terms[:, 1:3] + u[:, ::-1, None] * terms[:, 3:]
-        base = terms[:, 0] + u[:, :1] * slopes[:, 0] + u[:, 1:] * terms[:, 2]
-        starts, rays = base[:, :3], base[:, 3:]
-        heights, normals = self._surface.heights(starts, rays)
-        # At a fixed height x would leave the surface; t changes so as to bring it back.
-        jacobians = slopes[..., :3] + heights[:, None, None] * slopes[..., 3:]
-        rises = np.einsum("mki,mi->mk", jacobians, normals)
-        jacobians -= (rises / np.einsum("mi,mi->m", rays, normals)[:, None])[..., None] * rays[
-            :, None
-        ]
-        areas = np.einsum("mi,mi->m", np.cross(jacobians[:, 0], jacobians[:, 1]), normals)
-        points = starts + heights[:, None] * rays + self._centre
-        return PatchPoints(points, jacobians, areas * self._density)
+        surface, u, m = self._surface, np.array(u, float, order="C"), len(patch)
+        if u.shape != (m, 2):  # Compiled code checks no index.
+            raise ValueError(f"Expected (m,) patches and (m, 2) u, not {m} and {u.shape}.")
+        points, jacobians, areas = np.empty((m, 3)), np.empty((m, 2, 3)), np.empty(m)
+        corners = self._corners.take(patch, axis=0)
+        kernels.patch_points(surface.grid, self._in_steps, corners, u, points, jacobians, areas)
+        points *= surface.step
+        points += surface.origin + self._centre
+        return PatchPoints(
+            points, jacobians * surface.step, areas * (surface.step**2 * self._density)
+        )
 
     def derivative_bounds(self, patch: Ints, low: Floats, high: Floats) -> DerivativeBounds:
         """With N the surface's normal, P the projection along n onto its tangent plane, and
@@ -147,16 +147,26 @@ class MeshWorld(World):
         return Sites(points[rows, best], normals[rows, best])
 
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        b, m, _ = offsets.shape
-        centres = feet.points - self._centre
-        up = np.cross(feet.tangents[:, 0], feet.tangents[:, 1])
-        up *= np.sign(np.einsum("bi,bi->b", up, self._surface.jets(centres)[1]))[:, None]
-        rays = np.repeat(up, m, axis=0)
-        duals = np.linalg.solve(feet.tangents @ feet.tangents.mT, feet.tangents)
-        starts = (centres[:, None] + offsets @ duals).reshape(-1, 3)
-        points, normals = self._surface.land(starts, rays)
-        weights = self._density / np.einsum("mi,mi->m", rays, normals)
-        return (points + self._centre).reshape(b, m, 3), weights.reshape(b, m)
+        return self._above(feet, offsets, following=False)
+
+    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self._above(feet, offsets, following=True)
+
+    def _above(self, feet: Feet, offsets: Floats, following: bool) -> tuple[Floats, Floats]:
+        surface, (b, m, _) = self._surface, offsets.shape
+        if offsets.shape != (len(feet.points), m, 2):
+            raise ValueError("Expected (b, m, 2) offsets for b feet.")
+        origin, planes = (
+            surface.origin + self._centre,
+            np.array(feet.tangents.reshape(b, 6), order="C"),
+        )
+        starts, offsets = (
+            np.divide(lengths, surface.step, order="C")
+            for lengths in (feet.points - origin, offsets)
+        )
+        points, stretches = np.empty((b, m, 3)), np.empty((b, m))
+        kernels.graph_points(surface.grid, starts, planes, offsets, following, points, stretches)
+        return points * surface.step + origin, stretches * self._density
 
     def moved(self, v: ArrayLike) -> World:
         moved = copy(self)

@@ -8,8 +8,8 @@ n is the density unless that is uniform.
 import numpy as np
 
 from ...geometry import Floats, Ints
+from ..triples import Three, clip, cross, dot, inner, kernel, largest, plus, solve, stiffen
 from .horner import evaluate
-from .triples import Three, clip, cross, dot, inner, kernel, largest, plus, solve, stiffen
 
 # Doors along each axis of a face: enough that Newton converges from the nearest.
 DOORS = 3

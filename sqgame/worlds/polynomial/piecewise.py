@@ -36,6 +36,7 @@ class Piecewise(World):
     """
 
     limit: Reach
+    traces = True
 
     def __init__(
         self,
@@ -144,7 +145,7 @@ class Piecewise(World):
             density *= weights / np.einsum("mdn,mdn->md", tangents, jacobians).prod(axis=1)
         return Feet(points, tangents, density)
 
-    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         centres = feet.points - self._origin
         starts = self._seeds.take(self._tree.query(centres)[1])
         points, weights = self._patchwork.graph(
@@ -152,6 +153,10 @@ class Piecewise(World):
         )
         points += self._origin
         weights *= self._scale
+        return points, weights
+
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        points, weights = self.trace(feet, offsets)
         if np.isnan(weights.sum()):
             ball, node = np.nonzero(np.isnan(weights))
             again = super().graph(feet.take(ball), offsets[ball, node, None])
