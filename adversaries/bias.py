@@ -1,6 +1,6 @@
 """An error that never averages away."""
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 
 
@@ -12,5 +12,6 @@ class Bias(Adversary):
             raise ValueError(f"side must be high or low, not {side!r}")
         self.side = side
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         return ask.high if self.side == "high" else ask.low

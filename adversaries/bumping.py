@@ -6,8 +6,8 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sqgame.game.adversary import Adversary, Ask
-from sqgame.geometry import Ball, Floats
+from sqgame.game.adversary import Adversary, Ask, answers_by_round, by_round
+from sqgame.geometry import Floats
 from sqgame.loading.agents import find_agent
 from sqgame.loading.specs import read_spec
 from sqgame.lower_bounds.floors import LOWEST_PLAYED, highest_bump, narrowest_bump
@@ -48,8 +48,10 @@ class Bumping(Adversary):
         self.rule.open(truth, rules, rng)
         return [truth]
 
+    @by_round
     def answer(self, ask: Ask) -> ArrayLike:
-        return self.rule.answer(ask)
+        asks = [ask] if answers_by_round(self.rule) else ask.parts()
+        return np.concatenate([np.ravel(self.rule.answer(one)) for one in asks])
 
 
 class Plain(Adversary):
@@ -58,17 +60,9 @@ class Plain(Adversary):
     def __init__(self, plain: World) -> None:
         self.plain = plain
 
-    def open(self, world: World, rules: Rules, rng: np.random.Generator) -> list[World]:
-        self.centres = np.reshape([ball.centre for ball in world.features], (-1, world.n))
-        self.widths = np.array([ball.radius for ball in world.features])
-        return [world]
-
+    @by_round
     def answer(self, ask: Ask) -> Floats:
-        region = ask.query.within
-        # Most balls miss a lone bump, and need no second integral.
-        if isinstance(region, Ball) and (region.signed_distance(self.centres) > self.widths).all():
-            return ask.mean
-        return np.clip(ask.mean_under(self.plain), ask.low, ask.high)
+        return ask.towards(self.plain)
 
 
 def _built_in(answers: str) -> Adversary:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 from sqgame.lower_bounds.packings import packed_centres
 from sqgame.protocol import Rules
@@ -54,5 +54,6 @@ class Decoy(Adversary):
         self.decoy = KINDS[self.kind](world, rules, self.gap * rules.eps, rng)
         return [world]
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
-        return np.minimum(np.maximum(ask.mean_under(self.decoy), ask.low), ask.high)
+        return ask.towards(self.decoy)

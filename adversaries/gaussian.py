@@ -2,7 +2,7 @@
 
 import math
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 
 
@@ -16,5 +16,6 @@ class Gaussian(Adversary):
             raise ValueError(f"sigma must be a number, 0 or more, not {sigma!r}")
         self.sigma = sigma
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         return self.rng.normal(ask.mean, self.sigma * self.rules.tau)

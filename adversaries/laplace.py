@@ -2,7 +2,7 @@
 
 import math
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 
 
@@ -16,5 +16,6 @@ class Laplace(Adversary):
             raise ValueError(f"scale must be a number, 0 or more, not {scale!r}")
         self.scale = scale
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         return self.rng.laplace(ask.mean, self.scale * self.rules.tau)

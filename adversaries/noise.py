@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 
 
@@ -14,6 +14,7 @@ class Noise(Adversary):
             raise ValueError(f"kind must be uniform or corners, not {kind!r}")
         self.kind = kind
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         draws = self.rng.random(len(ask.mean))
         if self.kind == "corners":

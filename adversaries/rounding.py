@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqgame.game.adversary import LEEWAY, Adversary, Ask
+from sqgame.game.adversary import LEEWAY, Adversary, Ask, by_round
 from sqgame.geometry import Floats
 
 
@@ -15,6 +15,7 @@ def round_to_grid(mean: Floats, half_width: float) -> Floats:
 class Rounding(Adversary):
     """Rounds every mean to a fixed grid, as coarse as τ allows (Theorem G.3)."""
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         rounded = round_to_grid(ask.mean, LEEWAY * self.rules.tau)
         # On a cell's edge, floating point can land one bit outside the interval.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 from sqgame.lower_bounds.floors import swapped_bump
 from sqgame.lower_bounds.packings import free_points
@@ -25,5 +25,6 @@ class Swapper(Adversary):
         vector = bump.height * world.normals(centre, rng)
         return [world.bumped(centre, sign * vector, bump.width) for sign in (1, -1)]
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
         return (ask.low + ask.high) / 2

@@ -1,16 +1,13 @@
 """The baseline against which the paper's tangent queries are measured."""
 
-from functools import partial
-
 import numpy as np
 
 from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
-from .estimators.projection import project
-from .estimators.tangents import EntrySensor, tangent
+from .estimators.tangents import EntrySensor
 from .nets.walker import Gait, Walker, papers_gait
-from .nets.walking import Net, walk
+from .nets.walking import Net, papers_walk
 
 ROUND_QUERIES = 2**22
 """A round of this many answers is 32 MB. At high n a whole front would be gigabytes."""
@@ -25,4 +22,4 @@ class Naive(Walker):
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
         sensor = EntrySensor(rules.n, rules.d)
         width = max(1, ROUND_QUERIES // sensor.frame.size)
-        return (yield from walk(rules, seed, project, partial(tangent, sensor=sensor), width=width))
+        return (yield from papers_walk(rules, seed, sensor, width))

@@ -1,17 +1,14 @@
 """The paper's learner."""
 
-from functools import partial
-
 import numpy as np
 
 from sqgame.geometry import Floats
 from sqgame.protocol import Routine, Rules
 
 from .estimators.low_rank import SOLVERS
-from .estimators.projection import project
-from .estimators.tangents import PauliSensor, default_sensor, tangent
+from .estimators.tangents import PauliSensor, default_sensor
 from .nets.walker import Gait, Walker, papers_gait
-from .nets.walking import Net, walk
+from .nets.walking import Net, papers_walk
 
 
 class Propagation(Walker):
@@ -31,4 +28,4 @@ class Propagation(Walker):
 
     def grow(self, rules: Rules, seed: Floats, rng: np.random.Generator) -> Routine[Net]:
         sensor = PauliSensor(rules.n, rules.d, rng, SOLVERS[self.solver])
-        return (yield from walk(rules, seed, project, partial(tangent, sensor=sensor)))
+        return (yield from papers_walk(rules, seed, sensor))

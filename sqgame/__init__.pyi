@@ -14,6 +14,7 @@ from .describe.listing import list as list
 from .errors import BadInput as BadInput
 from .game.adversary import Adversary as Adversary
 from .game.adversary import Ask as Ask
+from .game.adversary import by_round as by_round
 from .game.result import Result as Result
 from .game.transcript import Transcript as Transcript
 from .geometry import Ball as Ball
@@ -26,6 +27,7 @@ from .matches.playing import play as play
 from .matches.recordings import load as load
 from .matches.replay import replay as replay
 from .oracles.running import run as run
+from .protocol import BallQueries as BallQueries
 from .protocol import Estimate as Estimate
 from .protocol import Learner as Learner
 from .protocol import Query as Query

@@ -4,12 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Literal, TypeAlias, TypeVar
+from typing import Any, Final, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import Floats, Ints, Partition, Region
+from .geometry import Ball, Floats, Ints, Partition, Region
 
 T = TypeVar("T")
 
@@ -142,6 +142,65 @@ class Query:
         return inside, np.asarray(self.fn(asked), dtype=float)[: len(inside)]
 
 
+class BallQueries(Sequence[Query]):
+    """Queries on b balls that share one function, which the referee calls on many balls at once.
+
+    It stands wherever a list of queries does, and is far quicker if it is a round of its own. The
+    answers come back as one array, of shape (b,) or (b, k).
+
+    Args:
+        fn: Maps (r, m, n) points and the (r,) numbers of their balls to (r, m) or (r, m, k) values
+            in [-1, 1], each point on its own.
+        centres: Shape (b, n).
+        radii: One radius, or shape (b,).
+        smooth: As for `Query`.
+        label: As for `Query`.
+    """
+
+    __slots__ = ("centres", "fn", "label", "radii", "smooth")
+
+    def __init__(
+        self,
+        fn: Callable[[Floats, Ints], Any],
+        centres: ArrayLike,
+        radii: ArrayLike,
+        smooth: Smoothness = False,
+        label: str | None = None,
+    ) -> None:
+        self.fn, self.smooth, self.label = fn, smooth, label
+        self.centres: Floats = np.array(centres, dtype=float, order="C")
+        if self.centres.ndim != 2 or not np.isfinite(self.centres).all():
+            raise ValueError("The balls' centres must be a finite array of shape (b, n).")
+        given = np.asarray(radii, dtype=float)
+        if given.shape not in ((), self.centres.shape[:1]):
+            raise ValueError(f"Expected one radius or {len(self)}, not shape {given.shape}.")
+        if not all(0 <= radius < math.inf for radius in given.flat):
+            raise ValueError("The balls' radii must be finite and not negative.")
+        self.radii: Floats = np.full(len(self), given)
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @overload
+    def __getitem__(self, index: int) -> Query: ...
+
+    @overload
+    def __getitem__(self, index: slice | Ints) -> "BallQueries": ...
+
+    def __getitem__(self, index: int | slice | Ints) -> "Query | BallQueries":
+        fn, smooth, label = self.fn, self.smooth, self.label
+        if isinstance(index, int | np.integer):
+            row = range(len(self))[index]
+            ball = Ball(self.centres[row], self.radii[row])
+            return Query(lambda x: fn(x[None], np.array([row]))[0], ball, smooth, label)
+        kept = np.arange(len(self))[index]
+        balls = self.centres[kept], self.radii[kept]
+        return BallQueries(lambda x, rows: fn(x, kept[rows]), *balls, smooth, label)
+
+    def __repr__(self) -> str:
+        return f"BallQueries({len(self)} balls, label={self.label!r})"
+
+
 class Estimate:
     """A simplicial complex, or a set of points.
 
@@ -239,6 +298,7 @@ def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:
     while True:
         queries: list[Query] = []
         running: list[tuple[int, Routine[T], int | slice]] = []
+        in_arrays: set[int] = set()
         for index, routine, answer in waiting:
             try:
                 asked = routine.send(answer)
@@ -254,8 +314,13 @@ def together(routines: Iterable[Routine[T]]) -> Routine[list[T]]:
                 running.append((index, routine, first))
             else:
                 queries.extend(asked)
+                if isinstance(asked, BallQueries):
+                    in_arrays.add(index)
                 running.append((index, routine, slice(first, len(queries))))
         if not running:
             return results
         answers = (yield queries) if queries else []
-        waiting = [(index, routine, answers[part]) for index, routine, part in running]
+        waiting = [
+            (index, routine, np.array(answers[part]) if index in in_arrays else answers[part])
+            for index, routine, part in running
+        ]

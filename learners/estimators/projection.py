@@ -1,15 +1,15 @@
 """Projection onto M by the local conditional mean (Theorem 4.1, appendix C)."""
 
-import math
-
 import numpy as np
 
-from sqgame.geometry import Ball, Floats
-from sqgame.protocol import Query, Routine, Rules
+from sqgame.geometry import Ball, Bools, Floats, Ints
+from sqgame.protocol import BallQueries, Query, Routine, Rules
 
 from .kashin import SMOOTH_LEVEL
-from .means import code_for
+from .means import Code, code_for
 from .scales import projection_radius
+
+LABEL = "projection"
 
 
 def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine[Floats | None]:
@@ -25,17 +25,36 @@ def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine
     """
     ball = Ball(point, projection_radius(rules) if radius is None else radius)
     code = code_for(rules.n, SMOOTH_LEVEL)
-
-    def mass_and_shift(x: Floats) -> Floats:
-        values = np.empty((len(x), 1 + code.size))
-        values[:, 0] = 1
-        values[:, 1:] = code.encode((x - ball.centre) / ball.radius)
-        return values
-
-    answers = yield Query(mass_and_shift, ball, smooth="continuous", label="projection")
-    mass = answers[0]
-    if mass <= rules.tau:
+    answers = yield Query(
+        lambda x: _mass_and_shift((x - ball.centre) / ball.radius, code), ball, "continuous", LABEL
+    )
+    if answers[0] <= rules.tau:
         return None
-    shift = code.decode(answers[None, 1:])[0]
+    return ball.centre + ball.radius * _shifts(answers[None], code)[0]
+
+
+def project_all(points: Floats, rules: Rules) -> Routine[Floats]:
+    """`project` on (b, n) points in one round. Those whose balls may be empty are left out."""
+    radius, code = projection_radius(rules), code_for(rules.n, SMOOTH_LEVEL)
+
+    def values(x: Floats, rows: Ints) -> Floats:
+        offsets = (x - points[rows, None]) / radius
+        return _mass_and_shift(offsets.reshape(-1, rules.n), code).reshape(*x.shape[:2], -1)
+
+    answers = np.asarray((yield BallQueries(values, points, radius, "continuous", LABEL)))
+    sound: Bools = answers[:, 0] > rules.tau
+    return points[sound] + radius * _shifts(answers[sound], code) if sound.any() else points[:0]
+
+
+def _mass_and_shift(offsets: Floats, code: Code) -> Floats:
+    values = np.empty((len(offsets), 1 + code.size))
+    values[:, 0] = 1
+    values[:, 1:] = code.encode(offsets)
+    return values
+
+
+def _shifts(answers: Floats, code: Code) -> Floats:
+    """The (b, n) means of the offsets, in radii."""
+    shifts = code.decode(answers[:, 1:])
     # The true mean lies in the ball, so an answer that says otherwise is pulled back to its edge.
-    return ball.centre + ball.radius / max(mass, math.sqrt(shift @ shift)) * shift
+    return shifts / np.maximum(answers[:, 0], np.sqrt(np.vecdot(shifts, shifts)))[:, None]

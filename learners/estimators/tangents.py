@@ -1,13 +1,13 @@
 """Tangent spaces by local principal components (Theorem 4.2, appendix D)."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
 
-from sqgame.geometry import Ball, Floats
-from sqgame.protocol import Query, Routine, Rules
+from sqgame.geometry import Ball, Floats, Ints
+from sqgame.protocol import BallQueries, Query, Routine, Rules
 
 from .kashin import SMOOTH_LEVEL, KashinFrame
 from .low_rank import Solver, solve_fast
@@ -53,6 +53,10 @@ class EntrySensor:
         covariance = self.frame.decode(answers[None]).reshape(self.n, self.n)
         return np.linalg.eigh(covariance + covariance.T).eigenvectors[:, -self.d :].T
 
+    def all_directions(self, answers: Floats, tau: float) -> Floats:
+        """`directions` for each row of answers."""
+        return np.array([self.directions(row, tau) for row in answers])
+
 
 class PauliSensor:
     """The vector mean of O(dn) Pauli measurements, then nuclear-norm recovery (Lemma D.4)."""
@@ -78,14 +82,27 @@ class PauliSensor:
         return self.code.encode(self.sample.forms(offsets @ self._embedding))
 
     def directions(self, answers: Floats, tau: float) -> Floats:
-        measurements = self.code.decode(answers[None])[0]
+        return self.all_directions(answers[None], tau)[0]
+
+    def all_directions(self, answers: Floats, tau: float) -> Floats:
+        """`directions` for each row of answers."""
+        measurements, n = self.code.decode(answers), len(self.padding)
+        if not self.sample.complete or self.solver is not solve_fast:
+            return np.array([self._recovered(row, tau) for row in measurements])
+        # The minimiser only shrinks this matrix's eigenvalues, so it has the same directions.
+        covariances = (measurements @ self._adjoint).reshape(-1, n, n)
+        return np.linalg.eigh(covariances).eigenvectors[..., -self.d :].mT.copy()
+
+    @cached_property
+    def _adjoint(self) -> Floats:
+        """(q, n²): from measurements to the entries of the unpadded matrix."""
+        padded = np.array([self.sample.adjoint(row) for row in np.eye(self.sample.q)])
+        return (self.padding @ padded @ self.padding.T).reshape(self.sample.q, -1)
+
+    def _recovered(self, measurements: Floats, tau: float) -> Floats:
         size = math.sqrt(measurements @ measurements)
         if size == 0:
             return np.eye(self.d, len(self.padding))
-        if self.sample.complete and self.solver is solve_fast:
-            # The minimiser only shrinks this matrix's eigenvalues, so it has the same directions.
-            covariance = self.padding @ self.sample.adjoint(measurements) @ self.padding.T
-            return np.linalg.eigh(covariance).eigenvectors[:, -self.d :].T
         noise = float(np.clip(self.code.level * tau / size, *NOISE_RANGE))
         values, vectors = self.solver(self.sample, measurements / size, noise)
         return np.linalg.qr(self.padding @ vectors[:, np.argsort(values)[-self.d :]]).Q.T
@@ -116,3 +133,17 @@ def tangent(
         lambda x: chosen.measure((x - ball.centre) / ball.radius), ball, "continuous", "tangent"
     )
     return chosen.directions(answers, rules.tau)
+
+
+def all_tangents(
+    points: Floats, rules: Rules, sensor: EntrySensor | PauliSensor
+) -> Routine[Floats]:
+    """`tangent` at (b, n) points in one round."""
+    radius = tangent_radius(rules)
+
+    def values(x: Floats, rows: Ints) -> Floats:
+        offsets = (x - points[rows, None]) / radius
+        return sensor.measure(offsets.reshape(-1, rules.n)).reshape(*x.shape[:2], -1)
+
+    answers = yield BallQueries(values, points, radius, "continuous", "tangent")
+    return sensor.all_directions(np.asarray(answers), rules.tau)

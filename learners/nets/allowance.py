@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sqgame.geometry import Partition
-from sqgame.protocol import Query, Routine, Rules
+from sqgame.protocol import BallQueries, Query, Routine, Rules
 
 from .relays import Refused, T, relayed
 
@@ -75,15 +75,18 @@ class Allowance:
         """Run a routine on this account. A round that it cannot afford raises `Refused` in it."""
         return relayed(routine, self._ask) if self.limited else routine
 
-    def _ask(self, queries: Sequence[Query]) -> Routine[list[Any]]:
-        size = sum(_size(query, self._rules.n) for query in queries)
+    def _ask(self, queries: Sequence[Query]) -> Routine[Any]:
+        if isinstance(queries, BallQueries) and len(queries):
+            size = len(queries) * _size(queries[0], self._rules.n)
+        else:
+            size = sum(_size(query, self._rules.n) for query in queries)
         if self.share(Cost(size, 1)) > 1:
             self.refused = True
             raise Refused
         self._queries -= size
         self._time -= self._rules.duration(size)
         self.spent = Cost(self.spent.queries + size, self.spent.rounds + 1)
-        return list((yield queries))
+        return (yield queries)
 
 
 def _size(query: Query, n: int) -> int:

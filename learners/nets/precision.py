@@ -8,13 +8,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from sqgame.geometry import Ball, Floats
-from sqgame.protocol import Query, Routine, Rules
+from sqgame.protocol import BallQueries, Query, Routine, Rules
 
 from ..estimators.scales import finest_tolerance, least_mass
 from .relays import relayed, scaled
@@ -57,56 +57,59 @@ class _ByDensity:
         self._centres: deque[Floats] = deque(maxlen=REMEMBERED)
         self._densities: deque[Floats] = deque(maxlen=REMEMBERED)
 
-    def ask(self, queries: Sequence[Query]) -> Routine[list[Any]]:
-        if not all(isinstance(query.within, Ball) for query in queries):
-            return list((yield queries))
-        balls = [cast(Ball, query.within) for query in queries]
-        densities = self._recall(balls)
+    def ask(self, queries: Sequence[Query]) -> Routine[Any]:
+        if isinstance(queries, BallQueries):
+            return (yield from self._ask_balls(queries))
+        if len(queries) != 1 or not isinstance(ball := queries[0].within, Ball):
+            return (yield queries)
+        fn, smooth, label = queries[0].fn, queries[0].smooth, queries[0].label
+        alone = BallQueries(lambda x, _: fn(x[0])[None], [ball.centre], ball.radius, smooth, label)
+        return (yield from self._ask_balls(alone))
+
+    def _ask_balls(self, queries: BallQueries) -> Routine[Floats]:
+        densities = self._recall(queries)
         if len(unknown := np.flatnonzero(np.isnan(densities))):
-            densities[unknown] = yield from self._weigh([balls[row] for row in unknown])
+            densities[unknown] = yield from self._weigh(queries[unknown])
         return (yield from self._ask_at(queries, densities))
 
-    def _ask_at(self, queries: Sequence[Query], densities: Floats) -> Routine[list[Any]]:
+    def _ask_at(self, queries: BallQueries, densities: Floats) -> Routine[Floats]:
         """The answers at these densities. A ball that proves too light for its scale is asked
         again, so no mass is noisier, for its size, than it would be at f_min."""
         rules = self._rules
         tolerances = _tolerances(rules, densities)
-        answers = yield from scaled(queries, rules.tau / tolerances)
-        rows = np.flatnonzero([query.label in WEIGHING for query in queries])
-        if not len(rows):
-            return answers
-        balls = [cast(Ball, queries[row].within) for row in rows.tolist()]
-        found = self._record(balls, np.array([answers[row][0] for row in rows]) - tolerances[rows])
-        light = tolerances[rows] / rules.tau > found / rules.f_min
-        if light.any():
-            again = yield from self._ask_at([queries[row] for row in rows[light]], found[light])
-            for row, answer in zip(rows[light], again, strict=True):
-                answers[row] = answer
+        answers: Floats = yield from scaled(queries, rules.tau / tolerances)
+        if queries.label in WEIGHING:
+            found = self._record(queries, answers[:, 0] - tolerances)
+            if len(light := np.flatnonzero(tolerances / rules.tau > found / rules.f_min)):
+                answers[light] = yield from self._ask_at(queries[light], found[light])
         return answers
 
-    def _weigh(self, balls: list[Ball]) -> Routine[Floats]:
+    def _weigh(self, balls: BallQueries) -> Routine[Floats]:
         """The balls' densities, to within f_min."""
-        rules = self._rules
-        tolerances = np.maximum([least_mass(rules, ball.radius) for ball in balls], rules.tau)
-        queries = [Query(lambda x: np.ones(len(x)), ball, True, "mass") for ball in balls]
-        masses = yield from scaled(queries, rules.tau / tolerances)
-        return self._record(balls, np.array(masses) - tolerances)
+        tolerances = np.maximum(self._least_masses(balls), self._rules.tau)
+        ones = BallQueries(
+            lambda x, _: np.ones(x.shape[:2]), balls.centres, balls.radii, True, "mass"
+        )
+        masses = yield from scaled(ones, self._rules.tau / tolerances)
+        return self._record(balls, masses - tolerances)
 
-    def _record(self, balls: list[Ball], masses: Floats) -> Floats:
+    def _least_masses(self, balls: BallQueries) -> Floats:
+        return least_mass(self._rules, 1) * balls.radii**self._rules.d
+
+    def _record(self, balls: BallQueries, masses: Floats) -> Floats:
         """Remember and return the densities of balls with these masses."""
         rules = self._rules
-        least = np.array([least_mass(rules, ball.radius) for ball in balls])
-        self._centres.appendleft(np.array([ball.centre for ball in balls]))
-        self._densities.appendleft(np.clip(rules.f_min * masses / least, rules.f_min, rules.f_max))
+        densities = rules.f_min * masses / self._least_masses(balls)
+        self._centres.appendleft(balls.centres)
+        self._densities.appendleft(densities.clip(rules.f_min, rules.f_max))
         return self._densities[0]
 
-    def _recall(self, balls: list[Ball]) -> Floats:
+    def _recall(self, balls: BallQueries) -> Floats:
         """The density at the nearest ball on record, or NaN if none is nearby."""
         if not self._centres:
             return np.full(len(balls), np.nan)
-        gaps, rows = KDTree(np.vstack(self._centres)).query([ball.centre for ball in balls])
-        nearby = gaps <= NEARBY * np.array([ball.radius for ball in balls])
-        return np.where(nearby, np.concatenate(self._densities)[rows], np.nan)
+        gaps, rows = KDTree(np.vstack(self._centres)).query(balls.centres)
+        return np.where(gaps <= NEARBY * balls.radii, np.concatenate(self._densities)[rows], np.nan)
 
 
 def _tolerances(rules: Rules, densities: Floats) -> Floats:

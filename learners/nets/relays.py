@@ -1,6 +1,7 @@
 """Standing between a routine and the oracle, to scale its queries or to refuse them."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast
@@ -8,11 +9,11 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 
 from sqgame.geometry import Floats
-from sqgame.protocol import Estimate, Query, Routine
+from sqgame.protocol import BallQueries, Estimate, Query, Routine
 
 T = TypeVar("T")
 
-Ask: TypeAlias = Callable[[Sequence[Query]], Routine[list[Any]]]
+Ask: TypeAlias = Callable[[Sequence[Query]], Routine[Any]]
 """Gets the answers to a round's queries, in rounds of its own."""
 
 
@@ -40,8 +41,12 @@ def relayed(routine: Routine[T], ask: Ask) -> Routine[T]:
             resume = partial(routine.throw, refused)
 
 
-def scaled(queries: Sequence[Query], weights: Floats | float) -> Routine[list[Any]]:
+def scaled(queries: Sequence[Query], weights: Floats | float) -> Routine[Any]:
     """Ask each query times its weight, which is at most 1, and undo that in the answer."""
+    if isinstance(queries, BallQueries):
+        fn, column, batch = queries.fn, np.full(len(queries), weights), copy(queries)
+        batch.fn = lambda x, rows: (column[rows] * np.asarray(fn(x, rows)).T).T
+        return (np.asarray((yield batch)).T / column).T
 
     def lighter(query: Query, weight: float) -> Query:
         return query if weight == 1 else replace(query, fn=lambda x: weight * query.fn(x))

@@ -10,7 +10,9 @@ from sqgame.geometry import Bools, Floats, Ints
 from sqgame.geometry.spacing import SpacedPoints
 from sqgame.protocol import Estimate, Routine, Rules, together
 
+from ..estimators.projection import project_all
 from ..estimators.scales import least_mass, step_length
+from ..estimators.tangents import EntrySensor, PauliSensor, all_tangents
 from .relays import Refused
 
 T = TypeVar("T")
@@ -80,6 +82,23 @@ def walk(
     first, rounds = yield from counting_rounds(tangent(seed, rules))
     net = yield from propagate(rules, Sites(seed[None], np.array([first])), settle, step, width)
     return net._replace(rounds=net.rounds + rounds)
+
+
+def papers_walk(
+    rules: Rules, seed: Floats, sensor: EntrySensor | PauliSensor, width: int = WIDTH
+) -> Routine[Net]:
+    """`walk` with `project` and this sensor's `tangent`, each asked for a whole front at once."""
+
+    def oriented(points: Floats) -> Routine[Sites]:
+        if not len(points):
+            return Sites(points, np.empty((0, rules.d, rules.n)))
+        return Sites(points, (yield from all_tangents(points, rules, sensor)))
+
+    def settle(candidates: Sites) -> Routine[Sites]:
+        return (yield from oriented((yield from project_all(candidates.points, rules))))
+
+    net = yield from propagate(rules, (yield from oriented(seed[None])), settle, width=width)
+    return net._replace(rounds=net.rounds + 1)
 
 
 def propagate(

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sqgame.compiling import compiled
-from sqgame.geometry import Ball, Bools, Floats
-from sqgame.protocol import Query, Routine, Rules
+from sqgame.geometry import Bools, Floats, Ints
+from sqgame.protocol import BallQueries, Routine, Rules
 
-from ..estimators.means import Code, code_for
+from ..estimators.means import code_for
 from ..nets.walking import Sites
 
 CREST = 0.75
@@ -35,27 +35,22 @@ def refit(
     """
     (b, d, n), code = sites.tangents.shape, code_for(rules.n - rules.d)
     mirrors = _mirrors(sites.tangents.copy())
-    answers = yield [
-        _query(Ball(point, radius), own, height, code)
-        for point, own, height in zip(sites.points, mirrors, heights.tolist(), strict=True)
-    ]
-    tables = np.array(answers).reshape(b, d + 1, -1)
+    centres, heights = sites.points.copy(), np.array(heights, float)
+
+    def moments_and_heights(x: Floats, rows: Ints) -> Floats:
+        along, across = _local(x, rows, centres, mirrors, radius, heights)
+        return _weighted(along, code.encode(across)).reshape(*x.shape[:2], -1)
+
+    answers = yield BallQueries(moments_and_heights, centres, radius, "continuous", "refit")
+    tables = np.asarray(answers).reshape(b, d + 1, -1)
     moments, sound = _likeliest_moments(tables[..., : d + 1], rules.tau)
     weighted = code.decode(tables[..., d + 1 :].reshape(b * (d + 1), -1)).reshape(b, d + 1, -1)
     # In local coordinates: the shift of the centre, and the d tilted axes.
-    local = np.tile(np.eye(d + 1, n, k=-1) * radius, (b, 1, 1))
+    local = np.eye(d + 1, n, k=-1)[None].repeat(b, axis=0) * radius
     local[..., d:] = np.linalg.solve(moments, weighted) * heights[:, None, None]
     moved = _unreflect(local, mirrors)
-    tangents = _unreflect(np.tile(np.eye(d, n), (b, 1, 1)), _mirrors(moved[:, 1:].copy()))
+    tangents = _unreflect(np.eye(d, n)[None].repeat(b, axis=0), _mirrors(moved[:, 1:].copy()))
     return Sites(sites.points + moved[:, 0], tangents), sound
-
-
-def _query(ball: Ball, mirrors: Floats, height: float, code: Code) -> Query:
-    def moments_and_heights(x: Floats) -> Floats:
-        along, across = _local(x, ball.centre, mirrors, ball.radius, height)
-        return _weighted(along, code.encode(across))
-
-    return Query(moments_and_heights, ball, smooth="continuous", label="refit")
 
 
 def _likeliest_moments(answers: Floats, tau: float) -> tuple[Floats, Bools]:
@@ -118,31 +113,33 @@ def _reflect(vectors: Floats, mirrors: Floats) -> Floats:
 
 @compiled
 def _local(
-    x: Floats, centre: Floats, mirrors: Floats, radius: float, height: float
+    x: Floats, sites: Ints, centres: Floats, mirrors: Floats, radius: float, heights: Floats
 ) -> tuple[Floats, Floats]:
-    """The (m, d) parts of x − centre along the plane over `radius`, and its (m, n − d) normal
-    parts over `height`, pulled into the unit ball."""
-    (m, n), d = x.shape, len(mirrors)
-    local, along, across = np.empty((m, n)), np.empty((m, d)), np.empty((m, n - d))
-    for row in range(m):
-        for i in range(n):
-            local[row, i] = x[row, i] - centre[i]
-    _reflect(local, mirrors)
-    for row in range(m):
-        square = 0.0
-        for i in range(d, n):
-            square += local[row, i] ** 2
-        shrink = 1 / max(height, np.sqrt(square))
-        for i in range(d):
-            along[row, i] = local[row, i] / radius
-        for i in range(d, n):
-            across[row, i - d] = local[row, i] * shrink
+    """Of (r, m, n) points less their sites' centres: the (r·m, d) parts along the plane over
+    `radius`, and the (r·m, n − d) normal parts over the height, pulled into the unit ball."""
+    (r, m, n), d = x.shape, mirrors.shape[1]
+    local, along, across = np.empty((m, n)), np.empty((r * m, d)), np.empty((r * m, n - d))
+    for ball in range(r):
+        site = sites[ball]
+        for row in range(m):
+            for i in range(n):
+                local[row, i] = x[ball, row, i] - centres[site, i]
+        _reflect(local, mirrors[site])
+        for row in range(m):
+            square = 0.0
+            for i in range(d, n):
+                square += local[row, i] ** 2
+            shrink = 1 / max(heights[site], np.sqrt(square))
+            for i in range(d):
+                along[ball * m + row, i] = local[row, i] / radius
+            for i in range(d, n):
+                across[ball * m + row, i - d] = local[row, i] * shrink
     return along, across
 
 
 @compiled
 def _weighted(along: Floats, across: Floats) -> Floats:
-    """Each of the d + 1 weights times (1, along, across), as (m, (d + 1)·(d + 1 + k)) values."""
+    """Each of the d + 1 weights times (1, along, across), as (m, d + 1, d + 1 + k) values."""
     (m, d), k = along.shape, across.shape[1]
     values = np.empty((m, d + 1, d + 1 + k))
     for row in range(m):
@@ -153,4 +150,4 @@ def _weighted(along: Floats, across: Floats) -> Floats:
                 values[row, j, 1 + i] = weight * along[row, i]
             for i in range(k):
                 values[row, j, d + 1 + i] = weight * across[row, i]
-    return values.reshape(m, (d + 1) * (d + 1 + k))
+    return values

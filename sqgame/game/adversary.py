@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +15,12 @@ from ..worlds.world import World
 LEEWAY = 0.9
 """The adversary's share of τ. The other tenth covers the referee's integration error."""
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
 
 @dataclass(slots=True, eq=False)
 class Ask:
-    """One query put to the adversary.
+    """One query put to the adversary, or a whole round as one query if `answer` is `by_round`.
 
     Attributes:
         query: The query. It can be called on any points, and its values are then clamped.
@@ -34,6 +37,36 @@ class Ask:
     low: Floats
     high: Floats
     mean_under: Callable[[World], Floats]
+
+    def towards(self, world: World) -> Floats:
+        """The (k,) legal answer that is nearest to the mean under another world.
+
+        In a whole round it is quicker than `mean_under`, since a far mean need not be precise.
+
+        Args:
+            world: Any world in the same space.
+        """
+        return np.minimum(np.maximum(self.mean_under(world), self.low), self.high)
+
+    def parts(self) -> list["Ask"]:
+        """An `Ask` for each of the learner's queries that this one holds."""
+        return [self]
+
+
+def by_round(answer: Method) -> Method:
+    """Mark an adversary's `answer` to be called once a round, and not once a query.
+
+    Its `ask` then holds all the round's queries, with their values end to end.
+
+    Args:
+        answer: The method. One that overrides it is not marked.
+    """
+    vars(answer)["by_round"] = True
+    return answer
+
+
+def answers_by_round(adversary: "Adversary") -> bool:
+    return getattr(adversary.answer, "by_round", False) is True
 
 
 class Adversary(ABC):

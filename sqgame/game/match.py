@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -21,7 +22,8 @@ from ..geometry.complexes import betti, is_closed
 from ..protocol import Learner, Query
 from ..worlds.bumps.world import IllegalBumps
 from ..worlds.world import World
-from .adversary import Adversary
+from .adversary import Adversary, answers_by_round
+from .asks import asks, whole_ask
 from .endings import AGENT_ERRORS, LIMITS, Ending, MatchOver, adversary_foul, crash
 from .estimates import Interim, accepted, scored
 from .model import outside_model
@@ -38,7 +40,7 @@ class RoundPlayed(NamedTuple):
     """The event that observers get once a round's answers reach the learner."""
 
     record: RoundRecord
-    queries: list[Query]
+    queries: Sequence[Query]
     world: World
 
 
@@ -46,7 +48,7 @@ Observer: TypeAlias = Callable[[RoundPlayed], None]
 
 
 class Asked(NamedTuple):
-    queries: list[Query]
+    queries: Sequence[Query]
 
 
 class Returned(NamedTuple):
@@ -133,10 +135,13 @@ class Game:
         yield self.to_referee.put(truths)
         while True:
             round: Round = yield self.to_adversary.get()
-            asks = round.asks()
             with self._adversarys_turn():
-                answers = [round.read_answer(i, adversary.answer(a)) for i, a in enumerate(asks)]
-            yield self.to_referee.put(np.concatenate([np.empty(0), *answers]))
+                if answers_by_round(adversary) and round.size:
+                    answers = round.read_answer(None, adversary.answer(whole_ask(round)))
+                else:
+                    each = map(adversary.answer, asks(round))
+                    answers = np.concatenate([np.empty(0), *map(round.read_answer, count(), each)])
+            yield self.to_referee.put(answers)
 
     @contextmanager
     def _learners_turn(self) -> Iterator[None]:
@@ -162,16 +167,17 @@ class Game:
         truths = self.truths = self._admitted((yield self.to_referee.get()))
         self.result.world = truths[0]
         yield self.to_learner.put(None)
+        tested: set[object] = set()
         while isinstance(message := (yield self.to_referee.get()), Asked):
             number = self.result.rounds + 1
             with self._no_drawing(message.queries, number):
                 self.turn[0] = Turn.MEANS
-                round = Round(number, message.queries, truths, self.rules)
+                round = Round(number, message.queries, truths, self.rules, tested)
             yield from self._serve(round)
         raise MatchOver(self._judge(message.estimate))
 
     @contextmanager
-    def _no_drawing(self, queries: list[Query], number: int) -> Iterator[None]:
+    def _no_drawing(self, queries: Sequence[Query], number: int) -> Iterator[None]:
         """A function that draws from `rng` is told so, whatever else that has led to."""
         before = self.learner_rng.bit_generator.state
         try:
@@ -212,7 +218,7 @@ class Game:
         record = round.record(answers, float(self.env.now))
         for observe in self.observers:
             observe(RoundPlayed(record, round.queries, self.world))
-        yield self.to_learner.put(record.split(answers))
+        yield self.to_learner.put(round.delivered(record))
 
     def _judge(self, returned: Any) -> Ending:
         self.turn[0] = Turn.REFEREE

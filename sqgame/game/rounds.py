@@ -1,83 +1,83 @@
 """One round as the referee sees it: true means, legal intervals, and the audit of the answers."""
 
+import sys
 from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from ..geometry import Floats
+from ..geometry import Bools, Floats
 from ..integration import Integrand, WorkLimit, means
-from ..protocol import Query, Rules
+from ..integration.rounds import Means, differing, means_beside
+from ..protocol import BallQueries, Query, Rules
 from ..worlds.world import World
-from .adversary import LEEWAY, Ask
+from .adversary import LEEWAY
 from .endings import Ending, MatchOver, adversary_foul
-from .queries import CheckedQuery, OffTruth, checked, lent, real_numbers
-from .transcript import RoundRecord, region_sketch
+from .queries import CheckedQuery, OffTruth, checked, real_numbers
+from .queries.batches import CheckedBatch
+from .transcript import RoundRecord, ball_sketches, region_sketch
 
 
 class Round:
     """A round's queries with their means. Arrays run over all its scalar queries, end to end."""
 
     def __init__(
-        self, number: int, queries: list[Query], truths: Sequence[World], rules: Rules
+        self,
+        number: int,
+        queries: Sequence[Query],
+        truths: Sequence[World],
+        rules: Rules,
+        tested: set[object],
     ) -> None:
-        self.number, self.queries, self.rules = number, queries, rules
-        self.checked = checked(queries, number, rules)
-        found = self._means(truths, self.checked) if queries else []
-        by_truth = np.concatenate([np.empty((len(truths), 0)), *found], axis=1)
-        self.ends = list(accumulate((mean.shape[1] for mean in found), initial=0))
-        self.mean: Floats = by_truth[0]
-        self.low: Floats = by_truth.max(axis=0) - LEEWAY * rules.tau
-        self.high: Floats = by_truth.min(axis=0) + LEEWAY * rules.tau
-        self._elsewhere: dict[World, list[Floats] | None] = {}
-
-    @property
-    def size(self) -> int:
-        return self.ends[-1]
-
-    def _means(
-        self, worlds: Sequence[World], integrands: Sequence[Integrand], first: int = 0
-    ) -> list[Floats]:
-        """The means of the round's queries from number `first` on."""
+        """`tested` is as for `CheckedBatch`."""
+        self.number, self.queries, self.rules, self._truth = number, queries, rules, truths[0]
+        self._batch: CheckedBatch | None = None
+        if isinstance(queries, BallQueries) and len(queries):
+            self._batch = CheckedBatch(queries, number, rules, tested)
+        self.checked: Any = self._batch or checked(queries, number, rules)
         try:
-            return means(worlds, integrands, self.rules.tau, self.number)
+            found = means(truths, self.checked, rules.tau, number)
         except WorkLimit as limit:
-            query = self.checked[first + limit.index]
-            message = f"The referee cannot afford {query.name}. {limit}{_hint(query, worlds[0])}"
-            raise MatchOver(Ending("work-limit", message)) from None
+            raise self._unaffordable(limit, truths[0]) from None
+        self.ends, self.size = found.ends, found.values.shape[1]
+        self.mean: Floats = found.values[0]
+        self.low: Floats = found.values.max(axis=0) - LEEWAY * rules.tau
+        self.high: Floats = found.values.min(axis=0) + LEEWAY * rules.tau
 
-    def asks(self) -> list[Ask]:
-        """The adversary gets copies, so that it cannot move the interval that it is held to."""
-        mean, low, high = self.mean.copy(), self.low.copy(), self.high.copy()
-        queries = [lent(query, self.rules.n) for query in self.checked]
-        return [
-            Ask(query, self.number, mean[a:b], low[a:b], high[a:b], partial(self._mean_under, i))
-            for i, (query, (a, b)) in enumerate(zip(queries, pairwise(self.ends), strict=True))
-        ]
+    def mean_under(self, world: World, among: Bools | bool = True, clipped: bool = False) -> Floats:
+        """The means under any world, which are right `among` the chosen queries.
 
-    def _mean_under(self, index: int, world: World) -> Floats:
-        # A world that is asked about twice will be asked about again, and a batch is far cheaper.
-        if world not in self._elsewhere:
-            self._elsewhere = dict([*self._elsewhere.items()][-7:]) | {world: None}
-            return self._means([world], [OffTruth(self.checked[index])], index)[0][0]
-        batch = self._elsewhere[world]
-        if batch is None:
-            batch = self._means([world], [OffTruth(query) for query in self.checked])
-            self._elsewhere[world] = batch
-        return batch[index][0].copy()
+        If they are to be `clipped` to the legal intervals, they are only as precise as that needs.
+        """
+        integrands: Sequence[Integrand] = (
+            self._batch.off_truth() if self._batch else [OffTruth(query) for query in self.checked]
+        )
+        wanted = differing(world, self._truth, integrands) & among
+        known = Means(self.mean[None], self.ends)
+        limits = (self.low, self.high) if clipped else None
+        try:
+            return means_beside(
+                world, integrands, wanted, known, limits, self.rules.tau, self.number
+            )
+        except WorkLimit as limit:
+            raise self._unaffordable(limit, world) from None
 
-    def read_answer(self, index: int, answer: Any) -> Floats:
-        """An answer as an array of k."""
-        k = self.ends[index + 1] - self.ends[index]
+    def _unaffordable(self, limit: WorkLimit, world: World) -> MatchOver:
+        query = self.checked[limit.index]
+        message = f"The referee cannot afford {query.name}. {limit}{_hint(query, world)}"
+        return MatchOver(Ending("work-limit", message))
+
+    def read_answer(self, index: int | None, answer: Any) -> Floats:
+        """The answer to one query, or with None to the whole round, as an array of k."""
+        k = self.size if index is None else int(self.ends[index + 1] - self.ends[index])
         if (values := real_numbers(answer)) is None:
             fault = f"is a {type(answer).__name__} of no real numbers"
         elif values.shape == (k,) or (k == 1 and values.ndim == 0):
             return values.reshape(k)
         else:
             fault = f"has shape {values.shape}, not ({k},)"
-        raise adversary_foul(f"The answer to {self.checked[index].name} {fault}.")
+        name = f"round {self.number}" if index is None else self.checked[index].name
+        raise adversary_foul(f"The answer to {name} {fault}.")
 
     def audit(self, answers: Floats, strict: bool) -> int:
         """Count the answers outside their intervals, of which a strict adversary may have none."""
@@ -85,9 +85,10 @@ class Round:
             entry = int(np.isfinite(answers).argmin())
             raise adversary_foul(f"The answer to {self._name(entry)} is {answers[entry]}.")
         # An end of the interval, computed another way, may differ in its last bits.
-        slack = 4 * np.finfo(float).eps
+        slack = 4 * sys.float_info.epsilon
         outside = (answers < self.low - slack) | (answers > self.high + slack)
-        if strict and outside.any():
+        breaches = int(np.count_nonzero(outside))
+        if strict and breaches:
             entry = int(outside.argmax())
             low, high = self.low[entry], self.high[entry]
             if low > high:
@@ -96,21 +97,26 @@ class Round:
                 f"The answer to {self._name(entry)} is {answers[entry]:.15g}, outside"
                 f" [{low:.15g}, {high:.15g}]."
             )
-        return int(outside.sum())
+        return breaches
 
     def _name(self, entry: int) -> str:
         return self.checked[int(np.searchsorted(self.ends, entry, side="right")) - 1].name
 
     def record(self, answers: Floats, clock: float) -> RoundRecord:
-        return RoundRecord(
-            number=self.number,
-            clock=clock,
-            labels=[query.label for query in self.checked],
-            widths=[query.answer_shape for query in self.checked],
-            regions=np.array([region_sketch(query.within) for query in self.checked]),
-            means=self.mean,
-            answers=answers,
-        )
+        if batch := self._batch:
+            labels, widths = [batch.label] * len(batch), [batch.answer_shape] * len(batch)
+            regions = ball_sketches(batch.centres, batch.radii)
+        else:
+            labels = [query.label for query in self.checked]
+            widths = [query.answer_shape for query in self.checked]
+            regions = np.array([region_sketch(query.within) for query in self.checked])
+        return RoundRecord(self.number, clock, labels, widths, regions, self.mean, answers)
+
+    def delivered(self, record: RoundRecord) -> Any:
+        """The answers as the learner gets them."""
+        if batch := self._batch:
+            return record.answers.reshape(len(batch), *batch.shape or ()).copy()
+        return record.split(record.answers)
 
 
 def _hint(query: CheckedQuery, world: World) -> str:

@@ -74,13 +74,18 @@ def region_sketch(region: Within) -> float:
         return 0.0
     weights = _sketch_weights(region.n)
     if isinstance(region, Ball):
-        return float(weights @ region.centre) + region.radius
+        return float(ball_sketches(region.centre, region.radius))
     if isinstance(region, Voronoi):
         return float(_sketch_weights(len(region.centres)) @ region.centres @ weights)
     if isinstance(region, Grid):
         numbers = np.concatenate([*region.edges, region.axes @ weights])
         return float(_sketch_weights(len(numbers)) @ np.where(np.isinf(numbers), 0, numbers))
     return float(weights @ (region.low + math.e * region.high)) + region.margin
+
+
+def ball_sketches(centres: Floats, radii: Floats | float) -> Floats:
+    """`region_sketch` of balls with (..., n) centres."""
+    return centres @ _sketch_weights(centres.shape[-1]) + radii
 
 
 @lru_cache(maxsize=16)
@@ -128,9 +133,8 @@ class Transcript:
     def append(self, record: RoundRecord) -> None:
         self._file.seek(0, io.SEEK_END)
         head = {key: getattr(record, key) for key in ("number", "clock", "labels", "widths")}
-        self._file.write(_line(head))
-        for array in (record.regions, record.means, record.answers):
-            np.lib.format.write_array(self._file, array, allow_pickle=False)
+        arrays = map(_npy, (record.regions, record.means, record.answers))
+        self._file.write(b"".join([_line(head), *arrays]))
         self._file.flush()
 
     def rounds(self) -> Iterator[RoundRecord]:
@@ -198,6 +202,19 @@ def _take_over(path: str) -> Transcript:
     transcript = Transcript.open(path)
     Path(path).unlink()
     return transcript
+
+
+def _npy(values: Floats) -> bytes:
+    return _npy_header(len(values)) + np.asarray(values, "<f8").tobytes()
+
+
+@lru_cache(maxsize=64)
+def _npy_header(length: int) -> bytes:
+    """Kept, since NumPy takes longer over a header than the referee over a small round's audit."""
+    file = io.BytesIO()
+    described: Any = {"descr": "<f8", "fortran_order": False, "shape": (length,)}
+    np.lib.format.write_array_header_1_0(file, described)
+    return file.getvalue()
 
 
 def _line(data: dict[str, Any]) -> bytes:

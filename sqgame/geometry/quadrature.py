@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial import chebyshev, legendre
 from scipy import special
 
 from . import Floats
@@ -178,13 +178,11 @@ def harmonic_extension(points: Floats, order: int) -> tuple[Floats, Floats, Floa
     lengths = np.linalg.norm(points, axis=1)
     cosines = np.clip(rays @ points.T / np.maximum(lengths, 1e-300), -1, 1)
     stretch, slope = np.ones_like(cosines), np.ones_like(cosines)
+    table = (legendre.legvander if d == 3 else chebyshev.chebvander)(cosines, max(order - 1, 1))
     for degree in range(1, 2 if d == 1 else order):
-        if d == 3:
-            zonal = (2 * degree + 1) * special.eval_legendre(degree, cosines)
-        else:
-            zonal = d * special.eval_chebyt(degree, cosines)
-        stretch += zonal * lengths**degree
-        slope += (degree + 1) * zonal * lengths**degree
+        zonal = table[..., degree] * ((2 * degree + 1 if d == 3 else d) * lengths**degree)
+        stretch += zonal
+        slope += (degree + 1) * zonal
     return rays, shares[:, None] * stretch, shares[:, None] * slope
 
 

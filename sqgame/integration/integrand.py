@@ -1,12 +1,13 @@
 """What the referee integrates, how hard it looks, and the limit on the work of one query."""
 
 import math
-from collections.abc import Hashable
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry import Ball, Box, Floats, Partition
+from ..geometry import Ball, Bools, Box, Floats, Ints, Partition
 from ..protocol import Smoothness, Within
 from ..worlds.cells import CHUNK
 
@@ -16,6 +17,8 @@ POINT_LIMIT = 300_000_000
 VALUES_PER_POINT = 48
 # Floats in a working array that cannot be split: 200 MB.
 HELD = 25_000_000
+# Lengths are capped here, where their squares still fit a float.
+FAR = 1e100
 # A sum of random errors is bounded by this many standard deviations.
 DEVIATIONS = 5
 # Random nodes that fall in a feature, on average, if it is one that must be found. All of them miss
@@ -40,6 +43,34 @@ class Integrand(Protocol):
 
     def width(self) -> int:
         """k."""
+
+
+class Batch(Sequence[Integrand]):
+    """Integrands on b balls, with one promise and one width, that can be called together."""
+
+    centres: Floats  # (b, n)
+    radii: Floats  # (b,)
+    smooth: Smoothness
+
+    @abstractmethod
+    def values(self, rows: Ints, points: Floats) -> Floats:
+        """The (r, m, k) values of (r,) integrands, each at its own of (r, m, n) points."""
+
+    @abstractmethod
+    def width(self) -> int:
+        """k."""
+
+
+class Balls(NamedTuple):
+    """Some of a round's integrands, which are on balls and make one promise."""
+
+    numbers: Ints  # (b,): in the round
+    centres: Floats  # (b, n)
+    radii: Floats  # (b,)
+    smooth: Smoothness
+
+    def take(self, rows: Ints | Bools) -> "Balls":
+        return Balls(self.numbers[rows], self.centres[rows], self.radii[rows], self.smooth)
 
 
 class Group(NamedTuple):

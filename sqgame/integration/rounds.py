@@ -1,75 +1,190 @@
-"""A round's means: each distinct region goes to the cheapest method that can settle it."""
+"""A round's means: each query goes to the cheapest method that can settle it."""
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..geometry import Ball, Bools, Box, Floats
+from ..geometry import Ball, Bools, Box, Floats, Ints
+from ..protocol import CONTINUOUS, Smoothness
 from ..worlds.world import World
 from .features import features_of
-from .integrand import Group, Integrand, region_key
-from .small_balls.discs import centres_and_radii, is_small
-from .small_balls.means import ball_means
+from .integrand import FAR, Balls, Batch, Group, Integrand, WorkLimit, region_key
+from .small_balls.means import Found, Slack, ball_means
+from .wide_balls.faint import faint_mean
+from .wide_balls.polar import polar_mean
+
+Limits: TypeAlias = tuple[Floats, Floats]
+
+
+class Means(Sequence[Floats]):
+    """For each integrand its (worlds, k) means, which `values` holds end to end."""
+
+    def __init__(self, values: Floats, ends: Ints) -> None:
+        self.values, self.ends = values, ends
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        number = range(len(self))[index]
+        return self.values[:, self.ends[number] : self.ends[number + 1]]
+
+    def places(self, found: Found) -> Ints:
+        """Where some (r, k) means belong in a row of `values`."""
+        return self.ends[found.numbers, None] + np.arange(found.means.shape[1])
 
 
 def means(
     worlds: Sequence[World], integrands: Sequence[Integrand], tau: float, seed: int = 0
-) -> list[Floats]:
+) -> Means:
     """For each integrand, its (len(worlds), k) means, each within tau/10 of the truth.
 
     With a partition, k runs over its cells and then the values. `seed` draws the random nodes.
     Raises `WorkLimit` if one of them would take too long.
     """
-    groups = _by_region(integrands)
+    balls = _by_promise(integrands)
     # Away from its features a world is its background, which other worlds may share.
     wanted: dict[World, Bools] = {}
     for world in worlds:
-        featured = _meet_features(world, groups)
-        for source, rows in (world.background, ~featured), (world, featured):
-            wanted[source] = wanted.get(source, False) | rows
+        for source, rows in _sources(world, integrands, balls):
+            wanted[source] = wanted[source] | rows if source in wanted else rows
     found = {
-        source: _means(source, [groups[row] for row in np.flatnonzero(rows)], tau, seed)
+        source: list(_means(source, integrands, balls, rows, tau, seed, None))
         for source, rows in wanted.items()
     }
-    tables = [found[world.background] | found[world] for world in worlds]
-    return [np.array([table[i] for table in tables]) for i in range(len(integrands))]
+    widths = np.zeros(len(integrands) + 1, int)
+    for blocks in found.values():
+        for block in blocks:
+            widths[1:][block.numbers] = block.means.shape[1]
+    ends = widths.cumsum()
+    table = Means(np.empty((len(worlds), ends[-1])), ends)
+    for row, world in zip(table.values, worlds, strict=True):
+        for source in dict.fromkeys([world.background, world]):
+            for block in found[source]:
+                row[table.places(block)] = block.means
+    return table
 
 
-def _means(world: World, groups: list[Group], tau: float, seed: int) -> dict[int, Floats]:
-    small = [group for group in groups if is_small(world, group.region)]
-    found = ball_means(world, small, tau) if small else {}
-    left = [
-        Group(region, {index: member for index, member in members.items() if index not in found})
-        for region, members in groups
-        if not members.keys() <= found.keys()
-    ]
-    if left:
+def differing(world: World, other: World, integrands: Sequence[Integrand]) -> Bools:
+    """Which integrands may have other means under one world than under the other."""
+    if world.background is not other.background:
+        return np.ones(len(integrands), bool)
+    balls = _by_promise(integrands)
+    return _meet_features(world, integrands, balls) | _meet_features(other, integrands, balls)
+
+
+def means_beside(
+    world: World,
+    integrands: Sequence[Integrand],
+    wanted: Bools,
+    known: Means,
+    limits: Limits | None,
+    tau: float,
+    seed: int,
+) -> Floats:
+    """The first row of `known`, with the means under `world` in place of those that are `wanted`.
+
+    A mean that lies outside its `limits` may be off by as much more as leaves it outside them.
+    """
+
+    def slack(found: Found) -> Floats:
+        assert limits is not None
+        low, high = (limit[known.places(found)] for limit in limits)
+        return np.maximum(np.maximum(low - found.means, found.means - high), 0)
+
+    balls, values = _by_promise(integrands), known.values[0].copy()
+    for source, rows in _sources(world, integrands, balls):
+        for block in _means(source, integrands, balls, rows & wanted, tau, seed, limits and slack):
+            values[known.places(block)] = block.means
+    return values
+
+
+def _sources(
+    world: World, integrands: Sequence[Integrand], balls: list[Balls]
+) -> list[tuple[World, Bools]]:
+    """The plainest worlds that give the same means, each with the integrands for which it does."""
+    if world.background is world:
+        return [(world, np.ones(len(integrands), bool))]
+    featured = _meet_features(world, integrands, balls)
+    return [(world.background, ~featured), (world, featured)]
+
+
+def _means(
+    world: World,
+    integrands: Sequence[Integrand],
+    balls: list[Balls],
+    wanted: Bools,
+    tau: float,
+    seed: int,
+    slack: Slack | None,
+) -> Iterator[Found]:
+    left = wanted.copy()
+
+    def each(method: Callable[[Integrand], Floats | None], numbers: Ints) -> Iterator[Found]:
+        for number in numbers[left[numbers]].tolist():
+            try:
+                mean = method(integrands[number])
+            except WorkLimit:
+                raise WorkLimit(number) from None
+            if mean is not None:
+                left[number] = False
+                yield Found(np.array([number]), mean[None])
+
+    for alike in balls:
+        if isinstance(alike.smooth, float):
+            yield from each(lambda one: faint_mean(world, one, tau, seed), alike.numbers)
+        for found in ball_means(world, integrands, alike, left[alike.numbers], tau, slack):
+            left[found.numbers] = False
+            yield found
+        if alike.smooth == CONTINUOUS:
+            yield from each(lambda one: polar_mean(world, one, tau), alike.numbers)
+    if left.any():
         # Imported here, since most matches never need it.
         from .regions.means import remaining_means
 
-        found |= remaining_means(world, left, tau, seed)
-    return found
+        groups = _by_region(integrands, np.flatnonzero(left))
+        for number, mean in remaining_means(world, groups, tau, seed).items():
+            yield Found(np.array([number]), mean[None])
 
 
-def _by_region(integrands: Sequence[Integrand]) -> list[Group]:
+def _by_promise(integrands: Sequence[Integrand]) -> list[Balls]:
+    """The integrands that are on balls."""
+    if isinstance(integrands, Batch):
+        numbers = np.arange(len(integrands))
+        return [_capped(numbers, integrands.centres, integrands.radii, integrands.smooth)]
+    alike: defaultdict[Smoothness, list[tuple[int, Floats, float]]] = defaultdict(list)
+    for number, integrand in enumerate(integrands):
+        if isinstance(ball := integrand.within, Ball):
+            alike[integrand.smooth].append((number, ball.centre, ball.radius))
+    columns = {smooth: map(np.array, zip(*rows, strict=True)) for smooth, rows in alike.items()}
+    return [_capped(numbers, at, radii, smooth) for smooth, (numbers, at, radii) in columns.items()]
+
+
+def _capped(numbers: Ints, centres: Floats, radii: Floats, smooth: Smoothness) -> Balls:
+    centres = np.minimum(np.maximum(centres, -FAR), FAR)
+    return Balls(numbers, centres, np.minimum(radii, 1e3 * FAR), smooth)
+
+
+def _by_region(integrands: Sequence[Integrand], numbers: Ints) -> list[Group]:
     groups: dict[Hashable, Group] = {}
-    for index, integrand in enumerate(integrands):
-        region = integrand.within
-        if (group := groups.get(key := region_key(region))) is None:
-            group = groups[key] = Group(region, {})
-        group.members[index] = integrand
+    for number in numbers.tolist():
+        integrand = integrands[number]
+        if (group := groups.get(key := region_key(integrand.within))) is None:
+            group = groups[key] = Group(integrand.within, {})
+        group.members[number] = integrand
     return list(groups.values())
 
 
-def _meet_features(world: World, groups: list[Group]) -> Bools:
-    met = np.zeros(len(groups), dtype=bool)
+def _meet_features(world: World, integrands: Sequence[Integrand], balls: list[Balls]) -> Bools:
+    met, others = np.zeros(len(integrands), bool), np.ones(len(integrands), bool)
+    for alike in balls:
+        others[alike.numbers] = False
     for features in features_of(world):
-        balls = {}
-        for row, (region, _) in enumerate(groups):
-            if isinstance(region, Ball):
-                balls[row] = region
-            else:
-                met[row] |= not isinstance(region, Box) or features.meet(region)
-        if balls:
-            met[list(balls)] |= features.near(*centres_and_radii(list(balls.values()))) > 0
+        for alike in balls:
+            met[alike.numbers] |= features.near(alike.centres, alike.radii) > 0
+        for number in np.flatnonzero(others).tolist():
+            region = integrands[number].within
+            met[number] |= not isinstance(region, Box) or features.meet(region)
     return met

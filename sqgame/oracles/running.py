@@ -28,7 +28,7 @@ def drive(
             queries = rounds.send(answers)
         except StopIteration as finished:
             return cast(T, finished.value)
-        answers = oracle(queries)
+        answers = oracle(list(queries))
 
 
 def run(learner: LearnerLike, oracle: Oracle, rules: Rules, seed: int = 0) -> Estimate | None:

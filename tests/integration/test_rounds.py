@@ -114,7 +114,7 @@ def test_a_continuous_query_on_a_small_ball_is_called_once():
 
 
 def test_an_empty_round():
-    assert means([scenario("circle").world], [], 1e-3) == []
+    assert list(means([scenario("circle").world], [], 1e-3)) == []
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e6])

@@ -6,8 +6,6 @@ from small_agents import Answering
 import sqgame
 from sqgame import BadInput
 
-pytestmark = pytest.mark.usefixtures("warm_workers")
-
 CURVES = {"d": 1, "model": "fixed-point"}
 
 SPATIAL = """

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry import Ball, Bools, Floats, Grid, Ints, Partition, Region, Voronoi
 from ...worlds.cells import spread_out
-from ..small_balls.discs import FAR
+from ..integrand import FAR
 from . import screening
 from .surrogates import Surrogates
 

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Ball, Floats, Ints
+from ...compiling import compiled
+from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import BALL_VOLUME, BallRule
-from ...protocol import Within
 from ...worlds.world import Feet, World
 
 # In reaches. The graph grows steep beyond, and the edge slow to find.
 WIDEST = 0.9
 # Each step towards the edge gains a digit or more.
 EDGE_STEPS = 12
-# Lengths are capped here, where their squares still fit a float.
-FAR = 1e100
+
+# A round on a curve has two balls, where each call of NumPy costs more than its arithmetic.
+_kernel = compiled(error_model="numpy", _nrt=False)
 
 
 class Discs(NamedTuple):
@@ -26,26 +27,22 @@ class Discs(NamedTuple):
 
     centres: Floats  # (b, n)
     radii: Floats  # (b,)
+    flat_radii: Floats  # (b,): of the disc that the ball cuts from the tangent plane, or 0
+    masses: Floats  # (b,): roughly the probability of the ball
+    steepness: Floats  # (b,): how much more the graph may stretch than it does at half the reach
+    doubts: Floats  # (b,): the share of a step to the edge that may be wrong
     feet: Feet
-    flat_radii: Floats  # (b,): of the disc that the ball cuts from the tangent plane
 
     @staticmethod
-    def of(world: World, balls: list[Ball]) -> "Discs":
-        """A ball that misses M gets a flat radius of 0."""
-        centres, radii = centres_and_radii(balls)
-        feet = world.nearest(centres)
-        flat = radii**2 - ((centres - feet.points) ** 2).sum(axis=1)
-        return Discs(centres, radii, feet, np.sqrt(np.maximum(flat, 0)))
+    def of(world: World, centres: Floats, radii: Floats) -> "Discs":
+        feet, figures = world.nearest(centres), np.empty((4, len(radii)))
+        points, density = _plain(feet.points), _plain(feet.density)
+        scale = BALL_VOLUME[world.d], world.d, float(world.reach)
+        _measure(centres, radii, points, density, *scale, figures)
+        return Discs._make([centres, radii, *figures, feet._replace(points=points)])
 
-    def take(self, rows: Ints) -> "Discs":
-        feet = self.feet.take(rows)
-        return Discs(self.centres[rows], self.radii[rows], feet, self.flat_radii[rows])
-
-    @property
-    def masses(self) -> Floats:
-        """Roughly the probability of each ball."""
-        d = self.feet.tangents.shape[1]
-        return BALL_VOLUME[d] * self.flat_radii**d * self.feet.density
+    def take(self, rows: Ints | Bools) -> "Discs":
+        return Discs._make([*(part[rows] for part in self[:-1]), self.feet.take(rows)])
 
 
 class Nodes(NamedTuple):
@@ -57,35 +54,22 @@ class Nodes(NamedTuple):
     error: Floats  # (b,): from the strip outside the rim; infinite if a node left the ball
 
 
-def is_small(world: World, region: Within) -> bool:
-    """Whether a rule may be laid on the region. `lay_rule` reports an edge that it has missed."""
-    return isinstance(region, Ball) and region.radius <= WIDEST * world.reach
-
-
-def steepness(world: World, discs: Discs) -> Floats:
-    """(b,): how much more the graph may stretch a length than it does at half the reach."""
-    return np.sqrt(0.75 / (1 - np.maximum(discs.radii / world.reach, 0.5) ** 2))
-
-
-def centres_and_radii(balls: list[Ball]) -> tuple[Floats, Floats]:
-    centres, radii = np.array([b.centre for b in balls]), np.array([b.radius for b in balls])
-    return centres.clip(-FAR, FAR), np.minimum(radii, 1e3 * FAR)
-
-
 def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight: bool) -> Nodes:
     """Stretch the rule over each disc, with its rim just inside the ball's edge.
 
     The strip between rim and edge is added to the rim's weights, which is right to first order.
     If the rim is `tight`, the error allows for any jump in that strip.
     """
-    share, doubt = (tolerance / discs.masses)[:, None], _doubt(world, discs)
-    inset = share / (8 * world.d) if tight else np.minimum(np.sqrt(share), share / doubt) / 10
-    inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii[:, None])
+    share = tolerance / discs.masses
+    inset = (
+        share / (8 * world.d) if tight else np.minimum(np.sqrt(share), share / discs.doubts) / 10
+    )
+    inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii)
     inset = np.minimum(inset, 0.1)
-    radii = edge_radii(world, discs, rule.rays, inset) * (1 - inset)
+    radii = _edge_radii(world, discs, rule.rays, inset) * (1 - inset)[:, None]
     nodes, overshoot = _stretched(world, discs, rule, radii, tight)
-    if (rows := np.flatnonzero(overshoot > 0)).size:
-        radii = radii[rows] * (1 - inset[rows] - 1.5 * overshoot[rows, None])
+    if (rows := (overshoot > 0).nonzero()[0]).size:
+        radii = radii[rows] * (1 - inset[rows] - 1.5 * overshoot[rows])[:, None]
         for whole, part in zip(
             nodes, _stretched(world, discs.take(rows), rule, radii, tight)[0], strict=True
         ):
@@ -93,58 +77,139 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight
     return nodes
 
 
-def edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> Floats:
+def _edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> Floats:
     """The (b, r) tangent lengths at which (r, d) rays leave the balls, to a relative precision."""
-    radii = np.repeat(discs.flat_radii[:, None], len(rays), axis=1)
-    rows, some = np.arange(len(radii)), discs
+    whole = radii = discs.flat_radii[:, None].repeat(len(rays), axis=1)
+    rows = np.arange(len(radii))
     for _ in range(EDGE_STEPS):
-        points, _ = world.graph(some.feet, radii[rows, :, None] * rays)
-        factor = _factor_to_edge(some, points, radii[rows])
-        radii[rows] = np.minimum(radii[rows] * factor, some.radii[:, None])
-        rows = rows[(np.abs(factor - 1) * _doubt(world, some) > precision[rows]).any(axis=1)]
-        if not rows.size:
+        points, _ = world.graph(discs.feet, radii[:, :, None] * rays)
+        moves = np.empty(len(rows))
+        _step_to_edge(*discs[:3], discs.feet.points, _plain(points), radii, moves)
+        whole[rows] = radii
+        going = moves * discs.doubts > precision
+        if not going.any():
             break
-        some = discs.take(rows)
-    return radii
-
-
-def _doubt(world: World, discs: Discs) -> Floats:
-    """(b, 1): the share of a step to the edge that may be wrong, since M is no paraboloid."""
-    lift = np.sqrt(discs.radii**2 - discs.flat_radii**2) / world.reach
-    gentle = (discs.flat_radii / world.reach) ** 2 / 4 + lift / 2
-    return (gentle * steepness(world, discs) ** 2)[:, None]
+        rows, radii, discs, precision = (
+            rows[going],
+            radii[going],
+            discs.take(going),
+            precision[going],
+        )
+    return whole
 
 
 def _stretched(
     world: World, discs: Discs, rule: BallRule, radii: Floats, tight: bool
 ) -> tuple[Nodes, Floats]:
     """The nodes under z ↦ z·R(z), and by what share each disc's rim passes the edge."""
-    d, rim = world.d, slice(-len(rule.rim), None)
     stretch = np.minimum(radii @ rule.stretch, discs.radii[:, None])
     points, density = world.graph(discs.feet, stretch[:, :, None] * rule.nodes)
-    factor = _factor_to_edge(discs, points[:, rim], stretch[:, rim])
-    cone = BALL_VOLUME[d] * density[:, rim] * stretch[:, rim] ** d * rule.rim
-    density = BALL_VOLUME[d] * density * stretch ** (d - 1) * (radii @ rule.slope)
-    weights = density * rule.weights
-    weights[:, rim] += cone * (factor**d - 1)
-    gap = np.abs(factor - 1)
-    error = d * (cone * gap * (4 * gap + _doubt(world, discs) + 2 * tight)).sum(axis=1)
-    away = points - discs.centres[:, None]
-    inside = _dot(away, away).max(axis=1) < discs.radii**2 * (1 - 1e-14)
-    error[~inside] = np.inf
-    return Nodes(points, density, weights, error), 1 - factor.min(axis=1)
+    nodes = Nodes(
+        _plain(points), BALL_VOLUME[world.d] * density, radii @ rule.slope, radii[:, 0] * 0
+    )
+    overshoot = np.empty(len(radii))
+    balls = *discs[:3], discs.feet.points, discs.doubts + 2 * tight
+    _weigh(*balls, world.d, rule.weights, rule.rim, stretch, *nodes, overshoot)
+    return nodes, overshoot
 
 
-def _factor_to_edge(discs: Discs, points: Floats, lengths: Floats) -> Floats:
-    """By what to scale the offsets of (b, r, n) points to reach the edge, were M a paraboloid."""
-    chords = points - discs.feet.points[:, None]
-    lift = (discs.centres - discs.feet.points)[:, :, None]
-    quartic = np.maximum(_dot(chords, chords) - lengths**2, 0)
-    quadratic = lengths**2 - 2 * (chords @ lift)[:, :, 0]
-    constant = discs.flat_radii[:, None] ** 2
-    root = quadratic + np.sqrt(quadratic**2 + 4 * quartic * constant)
-    return np.sqrt(2 * constant / np.maximum(root, 1e-3 * constant))
+def _plain(array: Floats) -> Floats:
+    """As a kernel takes it. A user's world may give a view that cannot be written to."""
+    flags = array.flags
+    return array if flags.carray and array.dtype == float else np.array(array, float, order="C")
 
 
-def _dot(left: Floats, right: Floats) -> Floats:
-    return np.einsum("brn,brn->br", left, right)
+@_kernel
+def _measure(
+    centres: Floats,
+    radii: Floats,
+    feet: Floats,
+    density: Floats,
+    volume: float,
+    d: int,
+    reach: float,
+    figures: Floats,
+) -> None:
+    """Fill in the (4, b) figures of `Discs`. A step to the edge is exact on a paraboloid."""
+    for i in range(len(radii)):
+        lift = 0.0
+        for c in range(centres.shape[1]):
+            lift += (centres[i, c] - feet[i, c]) ** 2
+        flat, share = np.sqrt(max(radii[i] ** 2 - lift, 0.0)), max(radii[i] / reach, 0.5)
+        steep = 0.75 / (1 - share * share)
+        figures[0, i], figures[1, i] = flat, volume * flat**d * density[i]
+        figures[2, i] = np.sqrt(steep)
+        figures[3, i] = ((flat / reach) ** 2 / 4 + np.sqrt(lift) / reach / 2) * steep
+
+
+@_kernel(no_cpython_wrapper=True)
+def _factor_to_edge(
+    centres: Floats, flat: float, feet: Floats, points: Floats, i: int, j: int, length: float
+) -> float:
+    """By what to scale the offset of point j of disc i to reach the edge, were M a paraboloid."""
+    square = rise = 0.0
+    for c in range(centres.shape[1]):
+        chord = points[i, j, c] - feet[i, c]
+        square += chord * chord
+        rise += chord * (centres[i, c] - feet[i, c])
+    quartic, quadratic = max(square - length * length, 0.0), length * length - 2 * rise
+    root = quadratic + np.sqrt(quadratic * quadratic + 4 * quartic * flat * flat)
+    return np.sqrt(2 * flat * flat / max(root, 1e-3 * flat * flat))
+
+
+@_kernel
+def _step_to_edge(
+    centres: Floats,
+    radii: Floats,
+    flat_radii: Floats,
+    feet: Floats,
+    points: Floats,
+    lengths: Floats,
+    moves: Floats,
+) -> None:
+    """Scale the (b, r) lengths of the offsets of points, and note each disc's largest change."""
+    for i in range(len(radii)):
+        moves[i] = 0.0
+        for j in range(lengths.shape[1]):
+            factor = _factor_to_edge(centres, flat_radii[i], feet, points, i, j, lengths[i, j])
+            lengths[i, j] = min(lengths[i, j] * factor, radii[i])
+            moves[i] = max(moves[i], abs(factor - 1))
+
+
+@_kernel
+def _weigh(
+    centres: Floats,
+    radii: Floats,
+    flat_radii: Floats,
+    feet: Floats,
+    doubts: Floats,
+    d: int,
+    shares: Floats,
+    rim: Floats,
+    stretch: Floats,
+    points: Floats,
+    density: Floats,
+    weights: Floats,
+    error: Floats,
+    overshoot: Floats,
+) -> None:
+    """Finish the `Nodes`, whose density is still the plane's, and whose weights are slopes."""
+    b, m, n = points.shape
+    for i in range(b):
+        error[i], overshoot[i] = 0.0, -1.0
+        for j in range(m):
+            length, on_rim = stretch[i, j], j - (m - len(rim))
+            cone = density[i, j] * (length if d > 1 else 1.0) * (length if d > 2 else 1.0)
+            density[i, j] = cone * weights[i, j]
+            weights[i, j] = density[i, j] * shares[j]
+            if on_rim >= 0:
+                factor = _factor_to_edge(centres, flat_radii[i], feet, points, i, j, length)
+                cone, gap = cone * length * rim[on_rim], abs(factor - 1)
+                weights[i, j] += cone * (factor**d - 1)
+                error[i] += d * cone * gap * (4 * gap + doubts[i])
+                overshoot[i] = max(overshoot[i], 1 - factor)
+            square = 0.0
+            for c in range(n):
+                square += (points[i, j, c] - centres[i, c]) ** 2
+            if not square < radii[i] ** 2 * (1 - 1e-14):
+                error[i] = np.inf

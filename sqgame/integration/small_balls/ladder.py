@@ -2,18 +2,19 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Bools, Floats
+from ...geometry import Floats, Ints
 from ...geometry.quadrature import BALL_VOLUME, BallRule, ball_rule, widest_gap
 from ...protocol import CONTINUOUS, Smoothness
 from ...worlds.world import World
 from ..features import features_of
 from ..integrand import is_smooth, probes_for
-from .discs import Discs, steepness
+from .discs import Discs
 from .strata import POINTS_PER_STRATUM, probed_ball_rule, sampled_ball_rule
 
 SHELLS = {1: (5, 10, 20, 64, 200), 2: (3, 4, 6, 9, 14, 20, 28, 40, 56, 80), 3: (3, 4, 6, 8, 12, 16)}
@@ -52,39 +53,43 @@ class Rung(NamedTuple):
 
 
 class Ladder:
-    """The rungs for each of a round's discs."""
+    """The rungs for each of some discs, whose queries make one promise."""
 
-    def __init__(self, world: World, discs: Discs, tau: float) -> None:
-        self._d = world.d
-        # Where M is curved or the density uneven, probes are thinner in places.
-        self._masses, self._tau = (discs.masses * steepness(world, discs)).tolist(), tau
-        smooth_gap, rough_gap = _feature_gaps(world, discs, tau / 10)
-        doomed = FIRST_MISFIT * discs.masses * (discs.radii / world.reach) ** 2 > tau / 10
-        # Within half the reach, distances along M are up to 5% longer than in the ball.
-        lengths = 1.05 * discs.radii * steepness(world, discs)
-        self._shells = {
-            True: self._shells_for(lengths / smooth_gap, doomed),
-            False: self._shells_for(lengths / rough_gap, doomed),
-        }
-        self._least_strata = discs.masses / (HEAVIEST_STRATUM * tau / 10)
-        # What slips in between the rim's nodes is a cap: of height 2 if it is a jump, and of mean
-        # height 0.4·a² if it is a kink that would climb to 2 within the ball's radius.
-        load = CAP * discs.masses / (tau / 10)
-        self._kink_rims = self._rims_for((0.4 * load) ** (1 / (self._d + 3)))
-        self._jump_rims = self._rims_for((2 * load) ** (1 / (self._d + 1)))
+    def __init__(self, world: World, discs: Discs, smooth: Smoothness, tau: float) -> None:
+        self._world, self._d, self._discs = world, world.d, discs
+        self._smooth, self._tau = smooth, tau
 
-    def first(self, disc: int, smooth: Smoothness) -> Rung | None:
-        """None if no rule is fine enough."""
-        shells = self._shells[is_smooth(smooth)][disc]
-        if not shells or probes_for(smooth, self._masses[disc], self._tau) > MOST_PROBES[self._d]:
-            return None
+    def first(self) -> dict[Rung, list[int]]:
+        """The discs that start from each rung. For any other, no rule is fine enough."""
+        world, discs, d, tolerance = self._world, self._discs, self._d, self._tau / 10
+        doomed = discs.masses * discs.radii**2 > tolerance * world.reach**2 / FIRST_MISFIT
+        rungs = doomed.astype(int)
+        if world.features:
+            gaps = _feature_gaps(world, discs, is_smooth(self._smooth), tolerance)
+            # Within half the reach, distances along M are up to 5% longer than in the ball.
+            fineness = 1.05 * discs.radii * discs.steepness / gaps
+            rungs = np.maximum(_fineness(d).searchsorted(fineness), rungs)
+        if not is_smooth(self._smooth):
+            rungs[[self._probes(disc) > MOST_PROBES[d] for disc in range(len(rungs))]] = len(
+                SHELLS[d]
+            )
         # On a curve every jump runs along the edge.
-        tight = not is_smooth(smooth) or self._d == 1
-        return Rung(False, shells, max(self._kink_rims[disc], 2 * shells), tight, 0)
+        tight = not is_smooth(self._smooth) or d == 1
+        starts: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+        rims = rim_orders(d, discs.masses / tolerance, kink=True).tolist()
+        for disc, start in enumerate(zip(rungs.tolist(), rims, strict=True)):
+            starts[start].append(disc)
+        waiting: defaultdict[Rung, list[int]] = defaultdict(list)
+        for (rung, rim), some in starts.items():
+            for shells in SHELLS[d][rung : rung + 1]:
+                waiting[Rung(False, shells, max(rim, 2 * shells), tight, 0)] += some
+        return waiting
 
-    def above(
-        self, disc: int, rung: Rung, excess: float, smooth: Smoothness, largest: float
-    ) -> Rung | None:
+    def is_final(self, rung: Rung) -> bool:
+        """Whether a function that passes on this rung is settled, unless it is constant."""
+        return not rung.sampled and self._smooth == CONTINUOUS
+
+    def above(self, disc: int, rung: Rung, excess: float, largest: float) -> Rung | None:
         """The rung to try after one whose error was so many times the tolerance."""
         ladder, last = SHELLS[self._d], LAST_RETRY[self._d]
         if not rung.sampled and not rung.probes and rung.size < last:
@@ -92,45 +97,56 @@ class Ladder:
             steps = 1 + int(math.log(excess, GAIN)) if 1 < excess < math.inf else 1
             shells = ladder[min(ladder.index(rung.size) + steps, ladder.index(last))]
             return rung._replace(size=shells, rim=max(rung.rim, 2 * shells))
-        least = max(self._fewest_strata(disc, smooth, largest), rung.sampled * rung.size + 1)
+        least = max(self._fewest_strata(disc, largest), rung.sampled * rung.size + 1)
         sizes = [size for size in STRATA[self._d] if size >= least]
         return rung._replace(sampled=True, size=sizes[0]) if sizes else None
 
-    def is_too_coarse(self, disc: int, rung: Rung, smooth: Smoothness, largest: float) -> bool:
+    def is_too_coarse(self, disc: int, rung: Rung, largest: float) -> bool:
         """Whether a sample has met values so large that its variance cannot be trusted."""
-        return rung.sampled and rung.size < self._fewest_strata(disc, smooth, largest)
+        return rung.sampled and rung.size < self._fewest_strata(disc, largest)
 
-    def _fewest_strata(self, disc: int, smooth: Smoothness, largest: float) -> float:
+    def _fewest_strata(self, disc: int, largest: float) -> float:
+        least = float(self._discs.masses[disc]) / (HEAVIEST_STRATUM * self._tau / 10)
         # Cells are dear in three dimensions. There a promise lets the values seen set the scale.
-        if self._d < 3 or smooth is False:
-            return self._least_strata[disc]
-        if smooth == CONTINUOUS:
+        if self._d < 3 or self._smooth is False:
+            return least
+        if self._smooth == CONTINUOUS:
             return 0
-        searching = probes_for(smooth, self._masses[disc], self._tau) / POINTS_PER_STRATUM
-        return max(largest * self._least_strata[disc], searching)
+        return max(largest * least, self._probes(disc) / POINTS_PER_STRATUM)
 
-    def confirming(self, disc: int, rung: Rung, smooth: Smoothness, constant: bool) -> Rung | None:
+    def _probes(self, disc: int) -> float:
+        # Where M is curved or the density uneven, probes are thinner in places.
+        mass = self._discs.masses[disc] * self._discs.steepness[disc]
+        return probes_for(self._smooth, float(mass), self._tau)
+
+    def confirming(self, disc: int, rung: Rung, constant: bool) -> Rung | None:
         """The rung that looks for what one that has passed may have missed, if it need be."""
         wanted = rung
-        if smooth != CONTINUOUS and not rung.sampled:
-            count = probes_for(smooth, self._masses[disc], self._tau)
-            wanted = wanted._replace(probes=PROBES[bisect_left(PROBES, count)])
+        if self._smooth != CONTINUOUS and not rung.sampled:
+            wanted = wanted._replace(probes=PROBES[bisect_left(PROBES, self._probes(disc))])
         if constant:
             # It may be a sign, whose jump only grazes the ball.
-            wanted = wanted._replace(rim=max(rung.rim, self._jump_rims[disc]), tight=True)
+            rim = rim_orders(self._d, self._discs.masses[disc] / (self._tau / 10), kink=False)
+            wanted = wanted._replace(rim=max(rung.rim, int(rim)), tight=True)
         return None if wanted == rung else wanted
 
-    def _shells_for(self, fineness: Floats, skip_first: Bools) -> list[int]:
-        """The fewest shells that leave no gap wider than 1/fineness of the radius, or 0."""
-        rungs = np.maximum(_fineness(self._d).searchsorted(fineness), skip_first)
-        shells = (*SHELLS[self._d], 0)
-        return [shells[rung] for rung in rungs.tolist()]
 
-    def _rims_for(self, fineness: Floats) -> list[int]:
-        """The orders that come within an angle of 1/fineness of every direction."""
-        orders = RIMS[self._d]
-        wanted = fineness * math.pi / 2 * math.sqrt(self._d - 1)
-        return np.take(orders, np.searchsorted(orders, wanted), mode="clip").tolist()
+def rim_orders(d: int, masses: Floats, kink: bool) -> Ints:
+    """The orders of rims that no kink, or no jump, slips through. Masses are in tolerances."""
+    orders, heaviest = _rims(d, kink)
+    return orders[heaviest.searchsorted(masses)]
+
+
+@cache
+def _rims(d: int, kink: bool) -> tuple[Ints, Floats]:
+    """The orders, and for all but the last the heaviest ball that it serves.
+
+    What slips in between the rim's nodes is a cap of angular radius a: of height 2 if it is a jump,
+    and of mean height 0.4·a² if it is a kink that would climb to 2 within the ball's radius.
+    """
+    orders = np.array(RIMS[d])
+    angles = math.pi / 2 * math.sqrt(d - 1) / orders[:-1]
+    return orders, 1 / (CAP * angles ** (d + 1) * (0.4 * angles**2 if kink else 2))
 
 
 @cache
@@ -138,19 +154,18 @@ def _fineness(d: int) -> Floats:
     return np.array([1 / widest_gap(d, shells) for shells in SHELLS[d]])
 
 
-def _feature_gaps(world: World, discs: Discs, tolerance: float) -> tuple[Floats, Floats]:
-    """How far from a node a point may be, for smooth and for other queries, given the features.
+def _feature_gaps(world: World, discs: Discs, smooth: bool, tolerance: float) -> Floats:
+    """How far from a node a point may be, given the features.
 
     A feature of width w lifts M by less than w²/(2·reach). A smooth function changes by no more
     than 4 across the sag of its ball, h²/reach, so it cannot feel a feature that is small enough.
     """
-    smooth, rough = np.full((2, len(discs.radii)), np.inf)
+    gaps = np.full(len(discs.radii), np.inf)
     for features in features_of(world):
         width = features.width
         mass = world.density_range[1] * BALL_VOLUME[world.d] * width**world.d
         masses = mass * features.near(discs.centres, discs.radii)
         change = 2 * (width / np.maximum(discs.radii, width)) ** 2 + width / (2 * world.reach)
-        for gaps, effect in (smooth, masses * change), (rough, masses * 2):
-            felt = effect > tolerance / 2
-            gaps[felt] = np.minimum(gaps[felt], width / 2)
-    return smooth, rough
+        felt = masses * (change if smooth else 2) > tolerance / 2
+        gaps[felt] = np.minimum(gaps[felt], width / 2)
+    return gaps

@@ -1,125 +1,138 @@
 """Means over small balls, a round at a time: one call of each function, on ever finer rules."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias, cast
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...geometry import Ball, Floats
+from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import BallRule
 from ...worlds.cells import CHUNK
 from ...worlds.world import World
-from ..integrand import HELD, Group, Integrand, Meter
-from .discs import Discs, Nodes, lay_rule
+from ..integrand import Balls, Batch, Integrand
+from .calls import GATHERED, gathered
+from .discs import WIDEST, Discs, Nodes, lay_rule
 from .ladder import Ladder, Rung
 
-# Values are judged this many at a time, which fit the processor's cache.
-GATHERED = 40_000
-# A function of unknown width is called on so many points at most, or on fewer if a matrix of n²
-# values for each would pass so many floats.
-UNSEEN_POINTS, UNSEEN_FLOATS = 200, CHUNK
+
+class Found(NamedTuple):
+    """The means of r integrands of one width."""
+
+    numbers: Ints  # (r,): in the round
+    means: Floats  # (r, k)
 
 
-class Task(NamedTuple):
-    disc: int
-    number: int  # of the integrand in the round
-    integrand: Integrand
-
-
-Gathered: TypeAlias = tuple[Task, int, Floats]
-"""A task, its row of the nodes, and its (m, k) values there."""
+Slack: TypeAlias = Callable[[Found], Floats]
+"""How much more than the tolerance each of some (r, k) means may be off."""
 
 
 class Outcome(NamedTuple):
-    task: Task
-    means: Floats | None  # None where the error may be too large
-    excess: float  # the error, in tolerances
-    constant: bool
-    largest: float  # of the values
+    """What one rung has shown on r discs."""
+
+    discs: Ints  # (r,)
+    means: Floats  # (r, k)
+    excess: Floats  # (r,): the error, in tolerances
+    values: Floats  # (r, m, k)
 
 
-def ball_means(world: World, groups: list[Group], tau: float) -> dict[int, Floats]:
-    """The means that the rules settle, by index. Every region is a small ball."""
-    discs = Discs.of(world, [cast(Ball, group.region) for group in groups])
-    ladder = Ladder(world, discs, tau)
-    found: dict[int, Floats] = {}
-    waiting: defaultdict[Rung, list[Task]] = defaultdict(list)
-    for disc, (group, meets) in enumerate(
-        zip(groups, (discs.flat_radii > 0).tolist(), strict=True)
-    ):
-        for index, integrand in group.members.items():
-            if not meets:
-                found[index] = np.zeros(integrand.width())
-            elif rung := ladder.first(disc, integrand.smooth):
-                waiting[rung].append(Task(disc, index, integrand))
+def ball_means(
+    world: World,
+    integrands: Sequence[Integrand],
+    balls: Balls,
+    wanted: Bools,
+    tau: float,
+    slack: Slack | None,
+) -> Iterator[Found]:
+    """The means that the rules settle, among those that are `wanted`."""
+    small = wanted & (balls.radii <= WIDEST * world.reach)
+    if not (count := np.count_nonzero(small)):
+        return
+    balls = balls if count == len(small) else balls.take(small)
+    discs = Discs.of(world, balls.centres, balls.radii)
+    if not discs.flat_radii.all():
+        meets = discs.flat_radii > 0
+        yield from _zeros(integrands, balls.numbers[~meets])
+        balls, discs = balls.take(meets), discs.take(meets)
+    ladder = Ladder(world, discs, balls.smooth, tau)
+    waiting = defaultdict(list, ladder.first())
     while waiting:
-        tasks = sorted(waiting.pop(rung := min(waiting)))
-        for task, means, excess, constant, largest in _attempt(world, discs, tasks, rung, tau / 10):
-            smooth = task.integrand.smooth
-            if means is None or ladder.is_too_coarse(task.disc, rung, smooth, largest):
-                means, higher = None, ladder.above(task.disc, rung, excess, smooth, largest)
-            else:
-                higher = ladder.confirming(task.disc, rung, smooth, constant)
-            if higher:
-                waiting[higher].append(task)
-            elif means is not None:
-                found[task.number] = means
-    return found
+        rows = np.array(sorted(waiting.pop(rung := min(waiting))))
+        for outcome in _attempt(world, integrands, balls, discs, rows, rung, tau / 10, slack):
+            settled = _climb(ladder, rung, outcome, waiting)
+            if len(settled):
+                yield Found(balls.numbers[outcome.discs[settled]], outcome.means[settled])
+
+
+def _zeros(integrands: Sequence[Integrand], numbers: Ints) -> Iterator[Found]:
+    if isinstance(integrands, Batch):
+        yield Found(numbers, np.zeros((len(numbers), integrands.width())))
+        return
+    for number in numbers[:, None]:
+        yield Found(number, np.zeros((1, integrands[number.item()].width())))
+
+
+def _climb(ladder: Ladder, rung: Rung, outcome: Outcome, waiting: dict[Rung, list[int]]) -> Ints:
+    """Send the discs that need it to a higher rung. Returns the places of the settled ones."""
+    values = outcome.values
+    # Most pass at once, with no call of the ladder.
+    maybe_constant = (values[:, 0] == values[:, -1]).all(axis=1)
+    settled = (outcome.excess <= 1) & ~maybe_constant & ladder.is_final(rung)
+    for place in (~settled).nonzero()[0].tolist():
+        disc, excess, own = int(outcome.discs[place]), float(outcome.excess[place]), values[place]
+        largest = float(np.abs(own).max()) if own.size else 1.0
+        if not excess <= 1 or ladder.is_too_coarse(disc, rung, largest):
+            higher = ladder.above(disc, rung, excess, largest)
+        else:
+            constant = bool(maybe_constant[place] and (own == own[0]).all())
+            higher = ladder.confirming(disc, rung, constant)
+            settled[place] = higher is None
+        if higher:
+            waiting[higher].append(disc)
+    return settled.nonzero()[0]
 
 
 def _attempt(
-    world: World, discs: Discs, tasks: list[Task], rung: Rung, tolerance: float
+    world: World,
+    integrands: Sequence[Integrand],
+    balls: Balls,
+    discs: Discs,
+    rows: Ints,
+    rung: Rung,
+    tolerance: float,
+    slack: Slack | None,
 ) -> Iterator[Outcome]:
-    """Try one rung on tasks that are in the order of their discs."""
+    """Try one rung on some of the discs."""
     rule = rung.rule(world.d)
-    used, rows = np.unique([task.disc for task in tasks], return_inverse=True)
     step = max(1, CHUNK // (8 * len(rule.nodes) * world.n))
-    for first in range(0, len(used), step):
-        nodes = lay_rule(world, discs.take(used[first : first + step]), rule, tolerance, rung.tight)
-        start, stop = np.searchsorted(rows, [first, first + step])
-        rim_excess = (nodes.error / tolerance).tolist()
-        by_width: defaultdict[int, list[Gathered]] = defaultdict(list)
-        for task, row in zip(tasks[start:stop], (rows[start:stop] - first).tolist(), strict=True):
-            values = _values(task.integrand, nodes.points[row]) if rim_excess[row] < 1 else None
-            if values is None:
-                yield Outcome(task, None, rim_excess[row], False, 1.0)
-                continue
-            gathered = by_width[values.shape[1]]
-            gathered.append((task, row, values))
-            if len(gathered) * values.size > GATHERED:
-                yield from _judged(by_width.pop(values.shape[1]), nodes, rule, tolerance)
-        for gathered in by_width.values():
-            yield from _judged(gathered, nodes, rule, tolerance)
+    for first in range(0, len(rows), step):
+        run = rows[first : first + step]
+        some = discs if len(run) == len(discs.radii) else discs.take(run)
+        nodes, numbers = lay_rule(world, some, rule, tolerance, rung.tight), balls.numbers[run]
+        tried = nodes.error < tolerance
+        count = 0
+        for places, values in gathered(integrands, numbers, nodes.points, tried.nonzero()[0]):
+            count += len(places)
+            own = nodes if len(places) == len(run) else Nodes(nodes.points, *_taken(nodes, places))
+            means, errors = (own.weights[:, None] @ values)[:, 0], _errors(rule, own, values)
+            if slack:
+                errors -= slack(Found(numbers[places], means))
+            yield Outcome(run[places], means, (own.error + errors.max(axis=1)) / tolerance, values)
+        # An integrand that is too wide to hold is left out, and so falls to the cells.
+        if count < len(run) and (places := (~tried).nonzero()[0]).size:
+            nothing = np.empty((len(places), 1, 0))
+            yield Outcome(run[places], nothing[:, 0], 1 + nodes.error[places] / tolerance, nothing)
 
 
-def _values(integrand: Integrand, points: Floats) -> Floats | None:
-    """The values at a rule's nodes, or None if there are too many to hold."""
-    # Most queries end here, where a call to learn the width would be a third of their cost.
-    if len(points) * points.shape[1] ** 2 <= UNSEEN_FLOATS and len(points) <= UNSEEN_POINTS:
-        return integrand.values(points)
-    meter = Meter(integrand, points.shape[1])
-    return meter.values(points) if len(points) * meter.width(points) <= HELD else None
+def _taken(nodes: Nodes, places: Ints) -> tuple[Floats, Floats, Floats]:
+    return nodes.density[places], nodes.weights[places], nodes.error[places]
 
 
-def _judged(
-    gathered: list[Gathered], nodes: Nodes, rule: BallRule, tolerance: float
-) -> Iterator[Outcome]:
-    tasks, rows, blocks = zip(*gathered, strict=True)
-    values = np.array(blocks) if len(blocks) > 1 else blocks[0][None]
-    density, weights, error = (part.take(rows, axis=0) for part in nodes[1:])
+def _errors(rule: BallRule, nodes: Nodes, values: Floats) -> Floats:
+    """The (r, k) errors of the rule's sums of (r, m, k) values."""
     step = 2 * GATHERED // len(rule.nodes) + 1
     errors = [
-        rule.error(density[:, :, None] * values[:, :, first : first + step]).max(axis=1)
+        rule.error(nodes.density[:, :, None] * values[:, :, first : first + step])
         for first in range(0, values.shape[2], step)
     ]
-    error += np.max(errors, axis=0)
-    constant = (values[:, 0] == values[:, -1]).all(axis=1)
-    constant[constant] = (values[constant] == values[constant, :1]).all(axis=(1, 2))
-    sums = (weights[:, None] @ values)[:, 0]
-    for task, means, excess, same, own in zip(
-        tasks, sums, (error / tolerance).tolist(), constant.tolist(), values, strict=True
-    ):
-        # Only an unsettled or a sampled rule needs it, and most queries are neither.
-        largest = float(np.abs(own).max()) if excess > 1 or not rule.degree else 1.0
-        yield Outcome(task, means if excess <= 1 else None, excess, same, largest)
+    return errors[0] if len(errors) == 1 else np.hstack(errors)

@@ -7,9 +7,19 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..geometry import Floats, Partition, Region
-from ..protocol import CONTINUOUS, Estimate, Learner, Query, Routine, Rules, Smoothness, T
-from .endings import AGENT_ERRORS, MatchOver, crash, foul
+from ...geometry import Floats, Partition, Region
+from ...protocol import (
+    CONTINUOUS,
+    BallQueries,
+    Estimate,
+    Learner,
+    Query,
+    Routine,
+    Rules,
+    Smoothness,
+    T,
+)
+from ..endings import AGENT_ERRORS, MatchOver, crash, foul
 from .pointwise import is_pointwise
 
 RANGE_SLACK = 1e-5
@@ -22,7 +32,7 @@ in this many. Rounds no longer than this are tested whole."""
 _REGIONS = Region | Partition
 
 
-def _promise(smooth: Any) -> Smoothness:
+def promise(smooth: Any) -> Smoothness:
     if isinstance(smooth, float | np.floating) and 0 < smooth < 1:
         return float(smooth)
     return CONTINUOUS if smooth == CONTINUOUS else bool(smooth)
@@ -36,7 +46,7 @@ class CheckedQuery:
     def __init__(self, query: Query, place: tuple[int, int], probe: float) -> None:
         """If `probe` is not 0, the function is tested to be pointwise on a shape of that size."""
         self.fn, self.within = query.fn, query.within
-        self.smooth: Smoothness = _promise(query.smooth)
+        self.smooth: Smoothness = promise(query.smooth)
         self.label = None if query.label is None else str(query.label)
         self.place = place
         self.probe = probe
@@ -44,7 +54,10 @@ class CheckedQuery:
 
     def values(self, points: Floats) -> Floats:
         """(m, k) values at points of a truth inside the region."""
-        values = self.unjudged(points)
+        return self.judged(points, self.unjudged(points))
+
+    def judged(self, points: Floats, values: Floats) -> Floats:
+        """The (m, k) values that the function has given at such points, if they are legal."""
         largest = max(values.max(), -values.min())
         if not largest <= 1 + RANGE_SLACK:
             if np.isnan(largest):
@@ -115,8 +128,11 @@ class OffTruth:
         self.within, self.smooth, self.width = query.within, query.smooth, query.width
 
     def values(self, points: Floats) -> Floats:
-        values = self.query.unjudged(points)
-        return values if np.abs(values).max(initial=0) <= 1 else np.nan_to_num(values).clip(-1, 1)
+        return clamped(self.query.unjudged(points))
+
+
+def clamped(values: Floats) -> Floats:
+    return values if np.abs(values).max(initial=0) <= 1 else np.nan_to_num(values).clip(-1, 1)
 
 
 def lent(query: CheckedQuery, n: int) -> Query:
@@ -151,8 +167,8 @@ def begin(learner: Learner, rules: Rules, rng: np.random.Generator) -> Routine[A
 
 def in_rounds(
     routine: Routine[T], offer: Callable[[Estimate], object]
-) -> Generator[list[Query], Sequence[Any], T]:
-    """The routine as one that always yields a list of queries.
+) -> Generator[Sequence[Query], Any, T]:
+    """The routine as one that always yields a list of queries, or `BallQueries`.
 
     The estimates that it yields go to `offer`. Yielding any other thing is a foul.
     """
@@ -166,6 +182,9 @@ def in_rounds(
         except StopIteration as finished:
             return cast(T, finished.value)
         round += 1
+        if isinstance(asked, BallQueries):
+            answers = np.asarray((yield asked), dtype=float)
+            continue
         queries = list(asked) if isinstance(asked, Sequence) else [asked]
         for query in queries:
             if not isinstance(query, Query):
@@ -180,13 +199,13 @@ def in_rounds(
             (answers,) = answers
 
 
-def checked(queries: list[Query], round: int, rules: Rules) -> list[CheckedQuery]:
+def checked(queries: Sequence[Query], round: int, rules: Rules) -> list[CheckedQuery]:
     """Wrap a round's queries, refusing those that are malformed."""
     stride = POINTWISE_STRIDE if len(queries) > POINTWISE_STRIDE else 1
     seen: set[object] = set()
     wrapped = []
     for index, query in enumerate(queries):
-        code = getattr(query.fn, "__code__", type(query.fn))
+        code = code_of(query.fn)
         tested = index % stride == 0 or code not in seen
         one = CheckedQuery(query, (round, index), rules.radius if tested else 0)
         seen.add(code)
@@ -201,8 +220,13 @@ def checked(queries: list[Query], round: int, rules: Rules) -> list[CheckedQuery
     return wrapped
 
 
+def code_of(fn: object) -> object:
+    """What the functions that one definition makes have in common."""
+    return getattr(fn, "__code__", type(fn))
+
+
 def drawing_foul(
-    queries: list[Query], round: int, rules: Rules, rng: np.random.Generator
+    queries: Sequence[Query], round: int, rules: Rules, rng: np.random.Generator
 ) -> MatchOver:
     """The foul for a round in which some function has drawn from the learner's `rng`."""
     culprit = f"A function of round {round}"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry import Floats, Ints
-from ..protocol import Within
+from ...geometry import Floats, Ints
+from ...protocol import Within
 
 SLACK = 1e-6
 """A batch's size may change how a matrix product rounds."""

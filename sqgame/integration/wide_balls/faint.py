@@ -1,0 +1,51 @@
+"""A search of a ball that settles a function which it finds to be nearly zero throughout.
+
+Such are the checks of a learner that is right, and the search is then all that they need.
+"""
+
+import math
+from typing import cast
+
+import numpy as np
+
+from ...geometry import Ball, Floats
+from ...worlds.world import World
+from ..integrand import DEVIATIONS, Integrand, Meter, probes_for
+from .nets import net_of
+
+# In reaches. A smaller ball fills too little of the cells that it meets.
+NARROWEST = 0.4
+# A feature is hit about nine times, and may be hit only once. So the usual bound is doubled.
+CAUTION = 2
+# Nodes in the first call. A loud function ends the search there.
+PILOT = 2_000
+
+
+def faint_mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats | None:
+    """The (k,) means from nodes drawn at random, if every node adds next to nothing."""
+    ball = cast(Ball, integrand.within)
+    if not NARROWEST * world.reach <= ball.radius <= world.diameter or not (net := net_of(world)):
+        return None
+    rows, distances = net.near(ball)
+    if not len(rows):
+        return None
+    # A fit is at its worst towards the edge.
+    rows = rows[np.argsort(-distances, kind="stable")]
+    mass, rng = net.heaviest[rows].sum(), np.random.default_rng(seed)
+    counts = np.ceil(net.heaviest[rows] * probes_for(integrand.smooth, mass, tau) / mass).clip(1)
+    meter, ends = Meter(integrand, world.n), counts.cumsum()
+    meter.require(ends[-1])
+    cells, shares = net.cells.take(rows), net.cells.size[rows].prod(axis=1) / counts
+    total = variance = np.zeros(1)
+    first, last = 0, min(PILOT, int(ends[-1]))
+    while first < last:
+        own = ends.searchsorted(np.arange(first, last), side="right")
+        u = cells.low[own] + cells.size[own] * rng.random((len(own), world.d))
+        points, weights = world.weighed(cells.patch[own], np.minimum(u, 1))
+        if (inside := ball.contains(points)).any():
+            terms = meter.values(points[inside]) * (weights * shares[own])[inside, None]
+            total, variance = total + terms.sum(axis=0), variance + (terms * terms).sum(axis=0)
+            if CAUTION * DEVIATIONS * math.sqrt(variance.max()) > tau / 10:
+                return None
+        first, last = last, min(last + meter.batch(), int(ends[-1]))
+    return total if meter.points else None

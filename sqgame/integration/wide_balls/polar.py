@@ -1,0 +1,137 @@
+"""Means of continuous functions over domes, by polar rules of rising size."""
+
+import math
+from bisect import bisect_left
+from functools import cache
+from typing import cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from ...geometry import Ball, Floats
+from ...geometry.quadrature import BALL_VOLUME, lobatto
+from ...worlds.world import World
+from ..integrand import HELD, Integrand, Meter, region_key
+from ..small_balls.ladder import rim_orders
+from .domes import STRIDE, Dome, PolarRule
+
+# The orders of the rays are primes, so that a symmetric function's harmonics fold onto all others.
+ORDERS = {1: (1,), 2: (29, 53, 101), 3: (11, 17, 23, 31)}
+STEPS = {1: (40, 80, 160), 2: (24, 40, 66), 3: (13, 18, 26)}
+# A rule's error is taken as the norm of its last terms: this share of all, and at least so many.
+# On kinks the true error is under a third of that.
+BAND, FEWEST_TERMS = 1 / 3, 4
+# The share of the tolerance that is spent on the strip outside the rim.
+RIM_SHARE = 0.1
+# Where M is not yet followed to this share of the mass, the nodes may miss a part of it.
+ROUGHEST = 0.01
+# One more rung lowers the error of a smooth function by up to about this factor.
+GAIN = 300
+# The domes of the latest rounds are kept, up to so many and so many floats. A learner often asks
+# about one ball again.
+KEPT_DOMES, KEPT_FLOATS = 1024, HELD // 2
+
+_kept: WeakKeyDictionary[World, dict[object, Dome | None]] = WeakKeyDictionary()
+
+
+def polar_mean(world: World, integrand: Integrand, tau: float) -> Floats | None:
+    """The (k,) means of an integrand on a ball, to within tau/10, or None to leave it to cells."""
+    ball = cast(Ball, integrand.within)
+    if not world.traces or ball.radius > world.diameter:
+        return None
+    # The rim of a steep graph is longer, and its strip wider, than a flat disc's.
+    mass = world.density_range[1] * BALL_VOLUME[world.d] * ball.radius**world.d
+    precision = min(RIM_SHARE * tau / 10 / (6 * world.d * mass), 1e-4)
+    if precision * ball.radius < 1e-13 * world.diameter:
+        return None
+    if (dome := _dome(world, ball, precision)) is None:
+        return None
+    return _climbed(world, dome, Meter(integrand, world.n), mass, tau / 10)
+
+
+def _dome(world: World, ball: Ball, precision: float) -> Dome | None:
+    kept, key = _kept.setdefault(world, {}), (region_key(ball), precision)
+    if key not in kept:
+        while len(kept) >= KEPT_DOMES or sum(d.floats for d in kept.values() if d) > KEPT_FLOATS:
+            for oldest in list(kept)[: 1 + len(kept) // 4]:
+                del kept[oldest]
+        kept[key] = Dome.of(world, ball, precision)
+    return kept[key]
+
+
+def _climbed(
+    world: World, dome: Dome, meter: Meter, mass: float, tolerance: float
+) -> Floats | None:
+    """Add rays, or nodes along them, until the last terms of the sums along each axis are small."""
+    d, radius = world.d, cast(Ball, meter.integrand.within).radius
+    allowed = (1 - RIM_SHARE) * tolerance
+    around = bisect_left(ORDERS[d], 0.95 * rim_orders(d, np.array(mass / tolerance), kink=True))
+    along = bisect_left(STEPS[d], math.pi / 2 * radius / (STRIDE * world.reach))
+    while around < len(ORDERS[d]) and along < len(STEPS[d]):
+        order, steps = ORDERS[d][around], STEPS[d][along]
+        if 2 * order ** (d - 1) * steps * world.n > HELD / 4:
+            return None
+        if (rule := dome.rule(world, order, steps)) is None:
+            return None
+        by_ray, by_step = _sums(rule, meter)
+        errors = _errors(d, order, by_ray, by_step)
+        # The last column is the mass.
+        excess = np.maximum(
+            errors[:, :-1].max(axis=1) / allowed, errors[:, -1] / (ROUGHEST * by_step[:, -1].sum())
+        )
+        if excess.sum() <= 1:
+            return by_step[:, :-1].sum(axis=0)
+        rungs = [1 + int(math.log(max(one, 1), GAIN)) if one > 0.5 else 0 for one in excess]
+        around, along = around + rungs[0], along + rungs[1]
+    return None
+
+
+def _sums(rule: PolarRule, meter: Meter) -> tuple[Floats, Floats]:
+    """The weighted values and then the weights, summed for each ray and for each step."""
+    (rays, steps), width = rule.weights.shape, meter.width(rule.points)
+    by_ray, by_step = np.empty((rays, width + 1)), np.zeros((steps, width + 1))
+    by_ray[:, -1], by_step[:, -1] = rule.weights.sum(axis=1), rule.weights.sum(axis=0)
+    run = 1 + meter.batch() // steps
+    for first in range(0, rays, run):
+        weights = rule.weights[first : first + run]
+        values = meter.values(rule.points[first * steps : (first + run) * steps])
+        values = values.reshape(*weights.shape, width)
+        by_ray[first : first + run, :-1] = (weights[:, None] @ values)[:, 0]
+        by_step[:, :-1] += (weights.T[:, None] @ values.swapaxes(0, 1))[:, 0]
+    return by_ray, by_step
+
+
+def _errors(d: int, order: int, by_ray: Floats, by_step: Floats) -> Floats:
+    """The (2, k) errors for want of rays, and of steps.
+
+    A product rule's error is the sum of those of its axes, each on the sums over the others.
+    """
+    if d == 1:
+        return np.array([0 * by_step[0], _tail(_line_band(len(by_step), True), by_step)])
+    rings = by_ray.reshape(-1, 2 * order, by_ray.shape[1])
+    around = _tail(_circle_band(order), rings.sum(axis=0))
+    if d == 3:
+        around += _tail(_line_band(order, False), rings.sum(axis=1))
+    return np.array([around, _tail(_line_band(len(by_step), True), by_step)])
+
+
+def _tail(band: Floats, sums: Floats) -> Floats:
+    terms = band @ sums
+    return np.sqrt(np.einsum("jk,jk->k", terms, terms))
+
+
+@cache
+def _line_band(count: int, closed: bool) -> Floats:
+    """The last orthonormal polynomials, at Lobatto's nodes if `closed` and else at Gauss's."""
+    ticks = lobatto(count)[0] if closed else legendre.leggauss(count)[0]
+    first = count - max(int(BAND * count), FEWEST_TERMS)
+    return (legendre.legvander(ticks, count - 1) * np.sqrt(2 * np.arange(count) + 1)).T[first:]
+
+
+@cache
+def _circle_band(order: int) -> Floats:
+    """The last orthonormal waves, at 2·order even angles."""
+    turns = np.arange(order - max(int(BAND * order), FEWEST_TERMS - 1), order) + 1
+    angles = np.outer(turns, np.arange(2 * order) * np.pi / order)
+    return np.sqrt(2) * np.vstack([np.cos(angles), np.sin(angles)])
