@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
@@ -75,18 +76,21 @@ def explained(error: BaseException, path: str) -> str:
     return f"{type(error).__name__}: {error}" + (f" (line {lines[-1]})" if lines else "")
 
 
-def imported_names(text: bytes, package: str) -> Iterator[str]:
+@lru_cache(maxsize=512)
+def imported_names(text: bytes, package: str) -> tuple[str, ...]:
     """The full name of each thing that the text may import: a module, or a member of one."""
     try:
         tree = ast.parse(text)
     except (SyntaxError, ValueError):
-        return  # Running the file reports it.
+        return ()  # Running the file reports it.
+    names: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             above = package.rsplit(".", node.level - 1)[0] if node.level else ""
-            yield from (".".join(filter(None, [above, node.module, a.name])) for a in node.names)
+            names += [".".join(filter(None, [above, node.module, a.name])) for a in node.names]
+    return tuple(names)
 
 
 def imports_of(text: bytes, package: str) -> Iterator[str]:
