@@ -15,11 +15,12 @@ LOWEST_TESTS ?= tests/test_compiling.py tests/test_notebook.py tests/shape_files
 run: .venv/.run
 	.venv/bin/sqgame tournament
 
+# Each process takes a long run of neighbouring tests, which share their fixtures and kernels.
 test: .venv/.dev
-	.venv/bin/python -m pytest -q -n auto
+	.venv/bin/python -m pytest -q -n auto --dist worksteal
 
 lowest: .venv/.lowest
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest .venv/lowest/bin/python -m pytest -q -n auto $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest .venv/lowest/bin/python -m pytest -q -n auto --dist worksteal $(LOWEST_TESTS)
 
 lint: .venv/.dev
 	.venv/bin/ruff check .

@@ -1,9 +1,15 @@
+import gc
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from sqgame.importing import start_collecting
+from sqgame.workers.pools import local_pool
+from sqgame.workers.worker import Worker
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The tests start Python many times, and without bytecode each start compiles SciPy and Numba.
@@ -19,6 +25,36 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries that the tests import are no garbage, and searching them is slow."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        start_collecting()
+
+
+@pytest.fixture(scope="session")
+def warm():
+    """A pool of one worker, which tests share to save starting their own."""
+    with local_pool(1) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="session")
+def warm_worker():
+    with Worker() as worker:
+        yield worker
+
+
+@pytest.fixture
+def warm_workers(warm, warm_worker, monkeypatch):
+    """Tournaments, frontiers and searches play on the shared workers."""
+    monkeypatch.setattr("sqgame.tournaments.runner.local_pool", lambda jobs: nullcontext(warm))
+    monkeypatch.setattr("sqgame.testing.search.Worker", lambda: nullcontext(warm_worker))
 
 
 @pytest.fixture(scope="session")

@@ -224,5 +224,5 @@ def test_a_second_process_plays_the_same_match_without_compiling():
         "with event.install_recorder('numba:compile') as compiling: sqgame.play('circle')\n"
         "print(*{event.data['dispatcher'].__name__ for _, event in compiling.buffer})"
     )
-    printed = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
-    assert printed[1].split() == []
+    sqgame.play("circle")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

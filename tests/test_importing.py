@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import sqgame
-from sqgame.workers.worker import Worker, job_for
+from sqgame.workers.worker import job_for
 
 
 @pytest.mark.parametrize("switch", [gc.disable, gc.enable])
@@ -23,6 +23,5 @@ def test_a_command_works_with_the_collector_running():
     assert subprocess.check_output([sys.executable, "-c", script, "list"]) == b"True\n"
 
 
-def test_so_does_a_worker():
-    with Worker() as worker:
-        assert worker.run(job_for(gc.isenabled))
+def test_so_does_a_worker(warm_worker):
+    assert warm_worker.run(job_for(gc.isenabled))

@@ -87,7 +87,9 @@ def test_a_frontier_is_saved_by_default(monkeypatch):
     assert done.stdout == "into sqgame-results/frontier-knot\n"
 
 
-def test_an_added_learner_plays_only_its_own_matches(tmp_path):
+@pytest.mark.usefixtures("warm_workers")
+def test_an_added_learner_plays_only_its_own_matches(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqgame.tournaments.tournament._report", lambda folder: None)
     (tmp_path / "mine.py").write_text("from sqgame.learners import Lloyd\nclass Mine(Lloyd): pass")
     (tmp_path / "study.toml").write_text(
         'learners = "naive"\nadversaries = "exact"\nshape = "circle"\neps = 0.1\nseeds = 1'

@@ -6,6 +6,8 @@ from small_agents import Answering
 import sqgame
 from sqgame import BadInput
 
+pytestmark = pytest.mark.usefixtures("warm_workers")
+
 CURVES = {"d": 1, "model": "fixed-point"}
 
 SPATIAL = """

@@ -50,6 +50,7 @@ def test_the_exponent_and_its_interval_agree_with_scipy():
     assert fitted_exponent(eps[:1], tau[:1]) == (None, None)
 
 
+@pytest.mark.usefixtures("warm_workers")
 def test_a_frontiers_points_are_won_and_the_next_step_is_lost(tmp_path):
     keys = {"learner": "naive", "adversary": "bias", "eps": [0.1, 0.2], "seeds": 1, "jobs": 1}
     found = sqgame.frontier("circle", **keys, dimensions=[4], out=tmp_path)

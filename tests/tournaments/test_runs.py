@@ -27,7 +27,7 @@ from sqgame.tournaments.plans import entrants_from, plan_from
 from sqgame.tournaments.schedule import fixtures_of
 from sqgame.tournaments.store import read_run
 from sqgame.workers.pools import local_pool
-from sqgame.workers.worker import Worker, job_for
+from sqgame.workers.worker import job_for
 
 SIBLING_AGENT = """
 from sqgame.learners import Propagation
@@ -52,13 +52,6 @@ def mixed(tmp_path_factory):
 
     learners = ["naive", f"{folder}/mine.py:Mine", Local(0.5)]
     return {"learners": learners, "adversaries": ["noise"], "scenarios": ["circle"], "seeds": 2}
-
-
-@pytest.fixture(scope="module")
-def warm():
-    """A pool of one worker, which several tests share to save starting their own."""
-    with local_pool(1) as pool:
-        yield pool
 
 
 def played_on(pool, *source, **keys):
@@ -283,16 +276,15 @@ class Mine(Naive):
 """
 
 
-def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(tmp_path, monkeypatch):
+def test_a_class_from_a_sibling_module_is_frozen_when_the_plan_is_made(warm, tmp_path, monkeypatch):
     (tmp_path / "mine_by_import.py").write_text(IMPORTED_AGENT)
     (tmp_path / "its_sibling.py").write_text("SOURCE = 'as planned'")
     monkeypatch.syspath_prepend(tmp_path)
     (entrant,) = entrants_from([import_module("mine_by_import").Mine], "learner")
     (tmp_path / "mine_by_import.py").unlink()
     (tmp_path / "its_sibling.py").write_text("raise RuntimeError('edited since')")
-    with Worker() as worker:
-        job = job_for(partial(lambda agent: agent.fresh().source, entrant.agent))
-        assert worker.run(job) == "as planned"
+    job = job_for(partial(lambda agent: agent.fresh().source, entrant.agent))
+    assert warm.submit(job).result() == "as planned"
 
 
 def test_a_sibling_imported_inside_a_method_is_frozen_and_hashed(warm, tmp_path, monkeypatch):
