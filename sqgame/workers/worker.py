@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
+from importlib import import_module
 from multiprocessing import Pipe
 from typing import IO, Any, Self, TypeVar
 
@@ -56,7 +57,10 @@ def call_elsewhere(function: Callable[..., T], *args: object, timeout: float | N
 
     A job's fork would have to start one afresh each time, so it borrows its owner's.
     """
-    job = job_for(partial(function, *args), timeout=timeout)
+    # What the server imports, its forks need not. A user's module may hold state, so it stays out.
+    ours = function.__module__.startswith("sqgame.")
+    prepare = partial(import_module, function.__module__) if ours else None
+    job = job_for(partial(function, *args), timeout=timeout, prepare=prepare)
     return delegate(job) if inside_worker() else _spare(os.getpid(), threading.get_ident()).run(job)
 
 
