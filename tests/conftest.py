@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+import threading
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from hypothesis import HealthCheck, settings
 
 from sqgame.importing import start_collecting
 from sqgame.workers.pools import local_pool
-from sqgame.workers.worker import Worker
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The tests start Python many times, and without bytecode each start compiles SciPy and Numba.
@@ -46,8 +46,10 @@ def warm():
 
 @pytest.fixture(scope="session")
 def warm_worker():
-    with Worker() as worker:
-        yield worker
+    """The worker that the conformance checks keep."""
+    from sqgame.testing.checks import _warm_worker
+
+    return _warm_worker(os.getpid(), threading.get_ident())
 
 
 @pytest.fixture

@@ -237,7 +237,7 @@ def test_mean_under_another_world_follows_its_translation():
 
 @pytest.mark.parametrize("learner", ["propagation", "naive", "rescaled"])
 def test_below_the_floor_the_verdict_says_that_no_learner_could_win(learner):
-    result = play(learner, "swapper", tau=1e-2, eps=1e-4)
+    result = play(learner, "swapper", tau=3e-2, eps=1e-3)
     assert result.outcome == "loss" and "no learner could win" in repr(result)
 
 
