@@ -1,5 +1,6 @@
 """A world's features, arranged so that those near a ball or a cell are found quickly."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geometry import Floats, Ints, Region
-from ..worlds.cells import FINEST, Cells, joined
+from ..worlds.cells import FINEST, Cells, Patches, joined
 from ..worlds.world import World
 
 
@@ -43,14 +44,19 @@ def features_of(world: World) -> list[Features]:
     return _known[world]
 
 
-def resolving(world: World, cells: Cells, groups: list[Features]) -> Cells:
-    """The cells, halved until those near a feature are no wider than it."""
+def resolving(
+    patches: Patches, cells: Cells, groups: list[Features], measured: Callable[[Cells], Cells]
+) -> Cells:
+    """The cells, halved until those near a feature are no wider than it.
+
+    `measured` gives halves their own sides.
+    """
     for features in groups:
         done = []
         while len(cells.patch):
             coarse = (cells.sides.max(axis=1) > features.width) & (cells.size.min(axis=1) > FINEST)
-            coarse &= features.near(cells.centres(world), cells.radii) > 0
+            coarse &= features.near(cells.centres(patches), cells.radii) > 0
             done.append(cells.take(~coarse))
-            cells = cells.take(coarse).halved().measured(world)
+            cells = measured(cells.take(coarse).halved())
         cells = joined(done)
     return cells

@@ -1,7 +1,7 @@
 """Boxes in the parameters of a world's patches, and their subdivision."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from .world import World
 CHUNK = 2_000_000
 # Parameters closer than this are lost in floats.
 FINEST = 1e-13
+
+
+class Patches(Protocol):
+    """Unit d-cubes mapped onto M or a part of it, as a world's own patches are."""
+
+    d: int
+    n: int
+
+    def weighed(self, patch: Ints, u: Floats) -> tuple[Floats, Floats]:
+        """As `World.weighed`."""
 
 
 class Cells(NamedTuple):
@@ -34,12 +44,12 @@ class Cells(NamedTuple):
         """Each image lies within this distance of its centre."""
         return self.sides.sum(axis=1) / 2
 
-    def centres(self, world: World) -> Floats:
+    def centres(self, world: Patches) -> Floats:
         middle = np.full((1, world.d), 0.5)
         parts = [run.evaluate(world, middle)[0][:, 0] for run in self.runs(CHUNK // (8 * world.n))]
         return np.concatenate([np.empty((0, world.n)), *parts])
 
-    def evaluate(self, world: World, nodes: Floats) -> tuple[Floats, Floats]:
+    def evaluate(self, world: Patches, nodes: Floats) -> tuple[Floats, Floats]:
         """Points (c, m, n) and probability per unit cube (c, m) at (m, d) or (c, m, d) nodes."""
         u = self.low[:, None] + self.size[:, None] * nodes
         c, m, d = u.shape

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...compiling import compiled
 from ...geometry import Ball, Floats, Ints, Partition, Region
 from ...geometry.quadrature import lobatto
-from ...worlds.cells import CHUNK, Cells
+from ...worlds.cells import CHUNK, Cells, Patches
 from ...worlds.world import World
 from ..integrand import POINT_LIMIT, WorkLimit, cell_count, region_key
 from .cutting import AXES, COARSE, CUT_NUMBER, FRAME, cut_cells
 from .knives import BoxKnife, Cuts, Knife, knife_for
+from .recent import recalled
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS
 from .surrogates import Surrogates, fit_surrogates
@@ -30,8 +30,6 @@ SMOOTH_EDGE = 16
 MOST_WAITS = 12
 # Halving a cell gains a digit even across a kink, so more would be chasing rounding errors.
 MOST_REFITS = 16
-# A learner often asks about one region in several rounds.
-KEPT_REGIONS, KEPT_BYTES = 256, 200_000
 
 
 class Pieces(NamedTuple):
@@ -53,7 +51,9 @@ class Pieces(NamedTuple):
         ones = np.ones_like(self.sides)
         return Cells(np.arange(len(ones)), 0 * ones, ones, self.sides)
 
-    def evaluate(self, world: World, cells: Cells, rows: Ints, t: Floats) -> tuple[Floats, Floats]:
+    def evaluate(
+        self, world: Patches, cells: Cells, rows: Ints, t: Floats
+    ) -> tuple[Floats, Floats]:
         """Points (m, n) and probability per unit cube (m,), at (m, d) nodes of (m,) rows."""
         patch, u, volumes = np.empty_like(rows), np.empty_like(t), np.empty(len(t))
         _locate(*self[:4], *cells[:3], rows, t, patch, u, volumes)
@@ -61,7 +61,9 @@ class Pieces(NamedTuple):
         volumes *= weights
         return points, volumes
 
-    def on_grid(self, world: World, cells: Cells, nodes: Floats) -> Iterator[tuple[Floats, Floats]]:
+    def on_grid(
+        self, world: Patches, cells: Cells, nodes: Floats
+    ) -> Iterator[tuple[Floats, Floats]]:
         """In batches, points (c, m, n) and weights (c, m) at the same (m, d) nodes of each cell."""
         for run in cells.runs(1 + CHUNK // (8 * len(nodes) * world.n)):
             c = len(run.patch)
@@ -82,18 +84,11 @@ def share_of(
     world: World, region: Region | Partition | None, tolerance: float, exact: bool
 ) -> Share:
     """Cut M by the region. Unless they are `exact`, the pieces are good only for their mass."""
-    kept, key = _kept.setdefault(world, {}), (region_key(region), tolerance, exact)
-    if key in kept:
-        return kept[key]
-    share = _everything(world) if region is None else _cut(world, region, tolerance, exact)
-    if region is None or share.pieces.limits.nbytes + share.masses.nbytes < KEPT_BYTES:
-        kept[key] = share
-        if len(kept) > KEPT_REGIONS:
-            del kept[next(iter(kept))]
-    return share
-
-
-_kept: WeakKeyDictionary[World, dict[object, Share]] = WeakKeyDictionary()
+    return recalled(
+        world,
+        (region_key(region), tolerance, exact),
+        lambda: _everything(world) if region is None else _cut(world, region, tolerance, exact),
+    )
 
 
 def certainly_missing(world: World, regions: list[Region], tolerance: float) -> list[bool]:
@@ -115,15 +110,18 @@ def _slack(world: World, tolerance: float) -> float:
 
 
 def _everything(world: World) -> Share:
-    cells = root_cells(world).cells
+    return Share(whole_cells(world, root_cells(world).cells), np.ones(1), np.zeros(1))
+
+
+def whole_cells(world: Patches, cells: Cells) -> Pieces:
+    """Cells as pieces, with rough masses."""
     c, d = cells.low.shape
     limits = np.zeros((c, 6))
     limits[:, 6 - 2 * d :: 2], limits[:, 7 - 2 * d :: 2] = cells.low, cells.low + cells.size
     middle = np.full((1, d), 0.5)
     masses = np.concatenate([run.evaluate(world, middle)[1][:, 0] for run in cells.runs(1000)])
     axes, zeros = np.tile(np.arange(d), (c, 1)), np.zeros((c, d))
-    pieces = Pieces(cells.patch, axes, limits, zeros, cells.sides, masses, np.zeros(c, int))
-    return Share(pieces, np.ones(1), np.zeros(1))
+    return Pieces(cells.patch, axes, limits, zeros, cells.sides, masses, np.zeros(c, int))
 
 
 def _cut(world: World, region: Region | Partition, tolerance: float, exact: bool) -> Share:

@@ -40,7 +40,7 @@ class RootCells:
         side = max(world.background.reach, plenty)
         cells = tiling(world, min(side, world.diameter / ACROSS[world.d]))
         self.edge_cells = 8 * len(cells.patch) ** (1 - 1 / world.d)  # that a long edge might cut
-        cells = resolving(world, cells, features_of(world))
+        cells = resolving(world, cells, features_of(world), lambda part: part.measured(world))
         centres = cells.centres(world)
         order = KDTree(centres).indices
         self.cells, self.centres = cells.take(order), centres[order]

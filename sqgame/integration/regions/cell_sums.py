@@ -4,6 +4,7 @@ The correction leaves each sum without bias, whatever the function. So the error
 independent, and add up as variances.
 """
 
+import hashlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import line_rules
-from ...worlds.cells import CHUNK, Cells, joined, spread_out
+from ...worlds.cells import CHUNK, Cells, Patches, joined, spread_out
 from ...worlds.world import World
 from ..edges.pieces import Pieces
-from ..integrand import HELD, Meter, WorkLimit
+from ..edges.recent import recalled
+from ..integrand import HELD, Meter, WorkLimit, region_key
 from . import fits
 
 # Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.
@@ -24,6 +26,9 @@ FEWEST_STRATA = {1: 6, 2: 3, 3: 2}
 DOUBT = 0.5
 # Shares of the way to a point well inside the region, which is convex.
 PULLS = (1e-13, 1e-11, 1e-9, 1e-7)
+# The points of a region's first rules are kept if they are no more than this, and are found in
+# batches that do not depend on the query.
+SHARED_FLOATS, AT_ONCE = 1_900_000, 8192
 
 
 class Plan(NamedTuple):
@@ -77,23 +82,29 @@ class Summer:
     """Sums one integrand over cells of the pieces of its region."""
 
     def __init__(
-        self, world: World, pieces: Pieces, meter: Meter, rng: np.random.Generator
+        self, world: World, patches: Patches, pieces: Pieces, meter: Meter, tau: float, seed: int
     ) -> None:
-        self.world, self.pieces, self.meter, self.rng = world, pieces, meter, rng
+        self.world, self.patches, self.pieces, self.meter = world, patches, pieces, meter
+        self.rng, self._tau, self._fresh = np.random.default_rng(seed), tau, True
         self._region = meter.integrand.within
         heaviest, middle = np.array([pieces.masses.argmax()]), np.full((1, world.d), 0.5)
-        points = pieces.evaluate(world, pieces.whole(), heaviest, middle)[0]
+        points = pieces.evaluate(patches, pieces.whole(), heaviest, middle)[0]
         inside = self._region is None or self._region.contains(points)[0]
         self.width = meter.width(points) if inside else meter.integrand.width()
         self._heart = points[0]
 
     def values(self, cells: Cells, rows: Ints, t: Floats) -> tuple[Floats, Floats]:
         """The (m, k) values and (m,) weights at (m, d) nodes of (m,) rows of the cells."""
-        points, weights = self.pieces.evaluate(self.world, cells, rows, t)
+        return self._values_at(*self.pieces.evaluate(self.patches, cells, rows, t))
+
+    def _values_at(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
         outside = self._pulled_in(points)
         if not len(outside):
             return np.ascontiguousarray(self.meter.values(points)), weights
-        values, inside = np.zeros((len(points), self.width)), np.delete(np.arange(len(t)), outside)
+        values, inside = (
+            np.zeros((len(points), self.width)),
+            np.delete(np.arange(len(points)), outside),
+        )
         if len(inside):
             values[inside] = self.meter.values(points[inside])
         return values, weights
@@ -119,21 +130,53 @@ class Summer:
         plan = plan._replace(orders=np.minimum(plan.orders, highest), draws=strata**d)
         self.meter.require(plan.draws.sum() + (plan.orders**d).sum())
         step = min(1 + CHUNK // (4 * self.width), 1024)
+        starts = np.r_[0, np.cumsum(plan.orders**d)]
+        # Only the first cells are the same for every query about the region.
+        shared = self._fresh and starts[-1] * (self.world.n + 1) <= SHARED_FLOATS
+        ruled, self._fresh = self._ruled(plan) if shared else None, False
         for first in range(0, len(strata), step):
             run = slice(first, first + step)
-            yield self._run(plan.take(run), strata[run].astype(int))
+            rest = ruled and (ruled[0][starts[first] :], ruled[1][starts[first] :])
+            yield self._run(plan.take(run), strata[run].astype(int), rest)
 
-    def _run(self, plan: Plan, strata: Ints) -> Sums:
+    def _ruled(self, plan: Plan) -> tuple[Floats, Floats]:
+        """The points and weights at the nodes of the cells' rules, end to end."""
+
+        def evaluated() -> tuple[Floats, Floats]:
+            ends = np.cumsum(plan.orders**self.world.d)
+            t, rows = np.empty((ends[-1], self.world.d)), np.empty(ends[-1], int)
+            fits.place(0, ends, plan.orders, plan.orders, plan.witnesses, line_rules(), t, rows)
+            runs = [slice(first, first + AT_ONCE) for first in range(0, len(t), AT_ONCE)]
+            parts = [self.pieces.evaluate(self.patches, plan.cells, rows[r], t[r]) for r in runs]
+            points, weights = map(np.concatenate, zip(*parts, strict=True))
+            return points, weights
+
+        # The region and the tolerance fix the pieces.
+        cells = hashlib.blake2b(b"".join(part.tobytes() for part in (*plan.cells, plan.orders)))
+        key = region_key(self._region), self._tau, self.patches is self.world, cells.digest()
+        return recalled(self.world, key, evaluated)
+
+    def _run(self, plan: Plan, strata: Ints, ruled: tuple[Floats, Floats] | None) -> Sums:
         (c, d), k, step = plan.witnesses.shape, self.width, self.meter.batch()
         ends = np.cumsum(plan.orders**d + strata**d + ~np.isnan(plan.witnesses[:, 0]))
         carried = np.empty((k + 1, plan.orders.max() ** d)), np.empty(k)
         tallies, figures = np.zeros((c, 4, k)), np.zeros((c, fits.TAILS + d))
-        worst = plan.witnesses.copy()
+        worst, rule_ends = plan.witnesses.copy(), np.cumsum(plan.orders**d)
+        others = np.r_[0, ends - rule_ends]  # the nodes of no rule that come before each cell
         for first in range(0, ends[-1], step):
             t = self.rng.random((min(step, ends[-1] - first), d))
             rows, stream = np.empty(len(t), int), (first, ends, plan.orders, strata)
             fits.place(*stream, plan.witnesses, line_rules(), t, rows)
-            found = self.values(plan.cells, rows, t)
+            if ruled is None:
+                found = self.values(plan.cells, rows, t)
+            else:
+                places = np.arange(first, first + len(t)) - others[rows]
+                points, weights = (part.take(places, axis=0, mode="clip") for part in ruled)
+                if len(drawn := np.flatnonzero(places >= rule_ends[rows])):
+                    points[drawn], weights[drawn] = self.pieces.evaluate(
+                        self.patches, plan.cells, rows[drawn], t[drawn]
+                    )
+                found = self._values_at(points, weights)
             fits.absorb(*stream, line_rules(), t, *found, *carried, tallies, figures, worst)
         count = plan.draws[:, None]
         squares = np.maximum(tallies[:, fits.SQUARED] / count, DOUBT**2 * tallies[:, fits.LAST])

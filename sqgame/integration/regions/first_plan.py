@@ -6,11 +6,14 @@ import numpy as np
 
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
+from ...worlds.cells import Patches
 from ...worlds.world import World
 from ..edges.pieces import Pieces
 from .cell_sums import Plan
 
 ORDERS = {1: (7, 9, 11, 13), 2: (5, 7, 9, 11, 13), 3: (5, 7, 9)}
+# A fan's pieces are few and wide, so halving some costs less than a higher order on all.
+FAN_ORDER = 7
 # A piece with more random nodes than this is divided, so that few are spent on a cell with a jump.
 MOST_DRAWS = 400
 # A smooth function is expected to turn by so many radians across its region, and across a reach.
@@ -19,13 +22,15 @@ TURN_A_REGION, TURN_A_REACH = 6.0, 1.5
 LEAST_TURN = 0.5
 
 
-def first_plan(world: World, pieces: Pieces, density: float, tolerance: float) -> Plan:
+def first_plan(
+    world: World, patches: Patches, pieces: Pieces, density: float, tolerance: float
+) -> Plan:
     """Cells with `density` random nodes for each unit of mass, even where they are heaviest."""
     cells, d = pieces.whole(), world.d
     if (parts := density * pieces.masses / MOST_DRAWS).max() > 1:
         cells = cells.divided(_counts(cells.sides, np.maximum(parts, 1)))
     # These nodes see nearly the greatest weight, where corners alone might be poles.
-    batches = pieces.on_grid(world, cells, grid(np.array([0.05, 0.95]), d))
+    batches = pieces.on_grid(patches, cells, grid(np.array([0.05, 0.95]), d))
     heaviest = np.concatenate([weights.max(axis=1) for _, weights in batches]).clip(1e-300)
     extent = min((pieces.masses.sum() / world.density_range[1]) ** (1 / d), world.diameter)
     speed = max(TURN_A_REGION / max(extent, pieces.sides.max()), TURN_A_REACH / world.reach)
@@ -37,6 +42,7 @@ def first_plan(world: World, pieces: Pieces, density: float, tolerance: float) -
     for order in ORDERS[d][-2::-1]:
         # The last Legendre term of a wave.
         orders[2 * (turns / 4) ** (order - 1) / math.factorial(order - 1) <= bearable] = order
+    orders = orders if patches is world else np.minimum(orders, FAN_ORDER)
     return Plan(cells, orders, density * heaviest, np.full((len(turns), d), np.nan))
 
 

@@ -7,7 +7,7 @@ unit of a cell's cross-section, which gives a band the same hits in a cell of an
 
 import numpy as np
 
-from ...geometry import Floats
+from ...geometry import Bools, Floats
 from ...worlds.cells import FINEST, longer
 from ..integrand import PROBES_A_FEATURE
 from .cell_sums import Plan
@@ -53,9 +53,7 @@ class Follower:
         """Search until no hit leads any further. Returns the points that it took."""
         leaves, meter = self._leaves, self._leaves.summer.meter
         before = meter.points
-        while (
-            hit := leaves.fresh & ((leaves.thin & self.active) | (leaves.jumpy & leaves.ripe))
-        ).any():
+        while (hit := leaves.fresh & ((leaves.thin & self.active) | self._loud_jumps())).any():
             thin, plain = leaves.thin, leaves.thin & (leaves.hits >= PLAIN)
             cells, near = leaves.touching(hit, np.ones_like(hit))
             # A cell that a feature only grazes has few hits, but a neighbour with many.
@@ -92,6 +90,15 @@ class Follower:
                     continue
             leaves.replace(rows, plan)
         return meter.points - before
+
+    def _loud_jumps(self) -> Bools:
+        """The ripe cells with a jump that is high enough for any neighbour to be searched."""
+        leaves = self._leaves
+        heaviest = (leaves.masses / leaves.plan.draws).max(initial=0)
+        loud = (
+            NEARLY * leaves.loudness * heaviest > LIGHTEST_NODE * leaves.tolerance * leaves.masses
+        )
+        return leaves.jumpy & leaves.ripe & (loud | (leaves.plan.draws >= CLOSE_DRAWS))
 
     def _census(self) -> float:
         """The hits on thin features of a fresh and denser search of the whole region."""

@@ -116,7 +116,9 @@ class Leaves:
     def extents(self) -> Extents:
         """Cells that are added come last, so only those need measuring."""
         summer, known = self.summer, len(self._known.radii)
-        new = extents_of(summer.world, summer.pieces, self.plan.cells.take(slice(known, None)))
+        new = extents_of(
+            summer.world, summer.patches, summer.pieces, self.plan.cells.take(slice(known, None))
+        )
         pairs = zip(self._known, new, strict=True)
         self._known = Extents(*map(np.concatenate, pairs)) if known else new
         return self._known

@@ -1,6 +1,7 @@
 """Means over any region but a small ball, and over small balls that their rules did not settle."""
 
 import math
+from contextlib import suppress
 from itertools import compress
 
 import numpy as np
@@ -9,12 +10,15 @@ from ...geometry import Ball, Box, Floats
 from ...geometry.polynomials import grid
 from ...protocol import CONTINUOUS
 from ...worlds.world import World
+from ..edges.fans import fan_of
 from ..edges.pieces import Pieces, certainly_missing, share_of
 from ..integrand import SMOOTH_PROBES, Group, Integrand, Meter, WorkLimit, cell_count, is_smooth
 from .refinement import region_mean
 
 # The share of the tolerance that is spent on where the region's edge lies.
 EDGE_SHARE = 0.2
+# A point costs three times as much in a fan, so a query that needs more than this is cut instead.
+FAN_POINTS = 500_000
 # Screening visits the whole of M, which only a round of many regions repays.
 WORTH_SCREENING = 16
 # A mass to this tolerance costs little even in three dimensions.
@@ -46,6 +50,10 @@ def _zeros(integrand: Integrand) -> Floats:
 
 def _mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats:
     region = integrand.within
+    if isinstance(region, Ball) and integrand.smooth:
+        with suppress(WorkLimit):
+            if fan := fan_of(world, region, EDGE_SHARE * tau / 10):
+                return region_mean(world, fan, fan.share, Trial(integrand, world.n), tau, seed)
     # A ball's edge is so smooth that exact pieces cost little more than its mass, if d < 3.
     by_mass = isinstance(region, Box) or (isinstance(region, Ball) and world.d == 3)
     if by_mass and is_smooth(integrand.smooth):
@@ -55,7 +63,16 @@ def _mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats:
     share = share_of(world, region, EDGE_SHARE * tau / 10, exact=True)
     if not share.pieces.masses.sum() > 0:
         return _zeros(integrand)
-    return region_mean(world, integrand, share, tau, seed)
+    return region_mean(world, world, share, Meter(integrand, world.n), tau, seed)
+
+
+class Trial(Meter):
+    """Gives up once cutting would be the cheaper."""
+
+    def require(self, points: float) -> None:
+        if self.points + points > FAN_POINTS:
+            raise WorkLimit
+        super().require(points)
 
 
 def _if_constant(world: World, integrand: Integrand, tolerance: float, seed: int) -> Floats | None:

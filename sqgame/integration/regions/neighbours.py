@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
-from ...worlds.cells import Cells
+from ...worlds.cells import Cells, Patches
 from ...worlds.world import World
 from ..edges.pieces import Pieces
 from ..edges.tilings import root_cells
@@ -24,11 +24,11 @@ class Extents(NamedTuple):
     radii: Floats  # (c,)
 
 
-def extents_of(world: World, pieces: Pieces, cells: Cells) -> Extents:
+def extents_of(world: World, patches: Patches, pieces: Pieces, cells: Cells) -> Extents:
     directions = root_cells(world).main_directions
     nodes = np.vstack([np.full(world.d, 0.5), grid(np.arange(2.0), world.d)])
     centres, radii = [np.empty((0, directions.shape[1]))], [np.empty(0)]
-    for points, _ in pieces.on_grid(world, cells, nodes):
+    for points, _ in pieces.on_grid(patches, cells, nodes):
         points = points @ directions
         centres.append(points[:, 0])
         radii.append(BULGE * np.linalg.norm(points - points[:, :1], axis=2).max(axis=1))

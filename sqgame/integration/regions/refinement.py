@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
-from ...worlds.cells import FINEST, longer
+from ...worlds.cells import FINEST, Patches, longer
 from ...worlds.world import World
 from ..edges.pieces import Share
-from ..integrand import DEVIATIONS, HELD, Integrand, Meter, WorkLimit, probes_for
+from ..integrand import DEVIATIONS, HELD, Meter, WorkLimit, probes_for
 from .cell_sums import Summer
 from .first_plan import ORDERS, first_plan
 from .following import CLOSE_DRAWS, Follower
@@ -27,21 +27,24 @@ SLIGHT = 0.1
 NARROW = 0.1
 
 
-def region_mean(world: World, integrand: Integrand, share: Share, tau: float, seed: int) -> Floats:
-    """The (cells·k,) means, to within tau/10, over the exact pieces of a region."""
-    meter, pieces = Meter(integrand, world.n), share.pieces
+def region_mean(
+    world: World, patches: Patches, share: Share, meter: Meter, tau: float, seed: int
+) -> Floats:
+    """The (cells·k,) means, to within tau/10, over the exact pieces of some patches."""
+    pieces = share.pieces
     mass = pieces.masses.sum()
-    probes = probes_for(integrand.smooth, mass, tau)
+    probes = probes_for(meter.integrand.smooth, mass, tau)
     meter.require(probes)
-    summer = Summer(world, pieces, meter, np.random.default_rng(seed))
+    summer = Summer(world, patches, pieces, meter, tau, seed)
     if len(share.masses) * summer.width > HELD / 4:
         raise WorkLimit
     allowed = ((tau / 10 - share.errors[:, None]) / DEVIATIONS) ** 2
-    first = first_plan(world, pieces, probes / mass, tau / 10)
+    first = first_plan(world, patches, pieces, probes / mass, tau / 10)
     leaves = Leaves(summer, first, len(share.masses), tau / 10)
     follower = Follower(leaves, first, probes / mass)
     while True:
-        if follower.follow() > SLIGHT * meter.points and (leaves.totals()[1] <= allowed).all():
+        followed = follower.follow() > SLIGHT * meter.points and leaves.thin.any()
+        if followed and (leaves.totals()[1] <= allowed).all():
             leaves.replace(leaves.thin, leaves.plan.take(leaves.thin))
             follower.follow()
         totals, variances = leaves.totals()

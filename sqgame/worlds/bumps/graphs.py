@@ -43,7 +43,8 @@ def bumped_graph(base: World, bumps: BumpMap, feet: Feet, offsets: Floats) -> tu
     given = bumps.centres, bumps.vectors, bumps.width, NUDGE * base.reach, packed(feet.tangents)
     state = packed(offsets), owners, np.zeros((b, m, 2)), points, weights
     rows = np.flatnonzero(owners.max(axis=1, initial=-1) >= 0)
-    found, goals = (np.empty((0, 0, base.n)), np.empty((0, 0))), np.empty((len(rows), 2 * m, d))
+    found: tuple[Floats, Floats] = np.empty((0, 0, base.n)), np.empty((0, 0))
+    goals = np.empty((len(rows), 2 * m, d))
     for climb in range(MOST_CLIMBS + 1 if len(rows) else 0):
         _climb(*given, *state, rows, *found, climb == MOST_CLIMBS, np.empty((3, base.n)), goals)
         going = owners[rows].max(axis=1) >= 0

@@ -95,7 +95,7 @@ class BumpMap:
 
 def packed(array: Floats) -> Floats:
     """The array as a kernel takes it. Any other layout would be compiled for anew."""
-    return np.require(array, float, "CW")
+    return np.require(array, float, ["C", "W"])
 
 
 @kernel
