@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sqgame.game.adversary import Ask
+from sqgame.game.adversary import Ask, by_round
 from sqgame.geometry import Floats
 from sqgame.oracles.accounting import BUDGET, NoisyMeans, noise_scale
-from sqgame.protocol import Rules
+from sqgame.protocol import BallQueries, Rules
 from sqgame.worlds.world import World
 
 from .sample import Sample
@@ -32,5 +32,9 @@ class Private(Sample):
         )
         return [world]
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
-        return np.ravel(self.means.answer(ask.query))
+        queries = ask.queries()
+        if isinstance(queries, BallQueries):
+            return np.ravel(self.means.answer(queries))
+        return np.concatenate([self.means.answer(query) for query in queries], axis=None)

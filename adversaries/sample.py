@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqgame.game.adversary import Adversary, Ask
+from sqgame.game.adversary import Adversary, Ask, by_round
 from sqgame.geometry import Floats
 from sqgame.oracles import sample
 from sqgame.protocol import Rules
@@ -25,5 +25,6 @@ class Sample(Adversary):
         self.oracle = sample.Sample(world.sample(self.size, rng))
         return [world]
 
+    @by_round
     def answer(self, ask: Ask) -> Floats:
-        return np.ravel(self.oracle([ask.query])[0])
+        return np.concatenate(self.oracle(ask.queries()), axis=None)

@@ -52,6 +52,10 @@ class Ask:
         """An `Ask` for each of the learner's queries that this one holds."""
         return [self]
 
+    def queries(self) -> Sequence[Query]:
+        """The learner's queries that this one holds, as `BallQueries` if it asked them so."""
+        return [self.query]
+
 
 def by_round(answer: Method) -> Method:
     """Mark an adversary's `answer` to be called once a round, and not once a query.

@@ -1,5 +1,6 @@
 """A round as the adversary sees it. It gets copies, so it cannot move its own intervals."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from ..protocol import Query
 from ..worlds.world import World
 from .adversary import Ask
 from .queries import lent
+from .queries.batches import CheckedBatch
 from .rounds import Round
 
 REMEMBERED = 8
@@ -66,3 +68,9 @@ class _WholeAsk(Ask):
 
     def parts(self) -> list[Ask]:
         return asks(self.source)
+
+    def queries(self) -> Sequence[Query]:
+        checked, n = self.source.checked, self.source.rules.n
+        if isinstance(checked, CheckedBatch):
+            return checked.lent()
+        return [lent(query, n) for query in checked]

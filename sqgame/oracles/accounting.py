@@ -14,9 +14,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ..compiling import compiled
 from ..errors import BadInput
-from ..geometry import Floats, Ints
-from ..protocol import Query
+from ..geometry import Bools, Floats, Ints
+from ..protocol import BallQueries, Query
 from .records import Layout, Records, add_by_cell, layout_of
 
 ONE = 1 << 16
@@ -45,17 +46,24 @@ class Ledger:
 
     # A warning of NumPy's would tell of the one record that caused it.
     @np.errstate(all="ignore")
-    def sums(self, query: Query, layout: Layout) -> Ints:
+    def sums(self, query: Query | BallQueries, layout: Layout) -> Ints:
         """The (cells, k) sums in units of 1/ONE. Each record that adds to them is charged."""
         sums = np.zeros((layout.cells, layout.width), np.int64)
         for rows, cells, values in self.records.batches(query, layout):
             # The cast rounds toward zero, so a learner's own reckoning is never exceeded.
             steps = (np.nan_to_num(values).clip(-1, 1) * ONE).astype(np.int64)
-            owed = self.spent[rows] + np.einsum("mk,mk->m", steps, steps)
-            able = owed <= self.limit
-            self.spent[rows[able]] = owed[able]
+            able = np.empty(len(rows), bool)
+            _charge(self.spent, self.limit, rows, np.einsum("mk,mk->m", steps, steps), able)
             add_by_cell(sums, cells[able], steps[able])
         return sums
+
+
+@compiled
+def _charge(spent: Ints, limit: int, rows: Ints, costs: Ints, able: Bools) -> None:
+    """Charge each row that can afford it, in turn, since a record may lie in several balls."""
+    for i in range(len(rows)):
+        able[i] = spent[rows[i]] + costs[i] <= limit
+        spent[rows[i]] += costs[i] * able[i]
 
 
 class NoisyMeans:
@@ -67,10 +75,10 @@ class NoisyMeans:
         count = self._noisy_sums(Query(lambda x: np.full(len(x), weight))) / weight
         self.size = max(float(count), 1.0)
 
-    def answer(self, query: Query) -> Any:
+    def answer(self, query: Query | BallQueries) -> Any:
         return self._noisy_sums(query) / self.size
 
-    def _noisy_sums(self, query: Query) -> Any:
+    def _noisy_sums(self, query: Query | BallQueries) -> Any:
         layout = layout_of(query, self._n)
         noisy = self._noise(self.ledger.sums(query, layout).ravel())
         return (np.asarray(noisy, dtype=float) / ONE).reshape(layout.shape)[()]

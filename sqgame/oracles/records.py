@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +12,14 @@ from scipy.spatial import KDTree
 
 from ..errors import BadInput
 from ..geometry import Ball, Box, Floats, Ints, Partition
-from ..protocol import Query
+from ..geometry.linear import squares
+from ..protocol import BallQueries, Query
 
 BATCH = 1 << 19
 """Numbers in one call of a query's function, in or out. It bounds the memory of a query."""
+
+GROUP = 8
+"""`BallQueries` get each ball's points in groups of so many, the last filled up with repeats."""
 
 # Powers of a length beyond this leave the range of floats.
 LARGEST = 1e30
@@ -24,7 +29,7 @@ class Batch(NamedTuple):
     """Some points of a query's region."""
 
     rows: Ints  # (m,): their places in the data
-    cells: Ints  # (m,): their cells of a partition, or zeros
+    cells: Ints  # (m,): their cells of a partition, their balls, or zeros
     values: Floats  # (m, k)
 
 
@@ -46,11 +51,47 @@ class Records:
     def _tree(self) -> KDTree:
         return KDTree(self.points, leafsize=64, balanced_tree=False)
 
-    def batches(self, query: Query, layout: Layout) -> Iterator[Batch]:
-        """The values of a query at every point of its region."""
+    def batches(self, query: Query | BallQueries, layout: Layout) -> Iterator[Batch]:
+        """The values of a query at every point of its region. Balls come in their order."""
+        step = max(BATCH // max(layout.width, self.points.shape[1]), 1)
+        if isinstance(query, BallQueries):
+            return self._in_balls(query, layout, step)
+        return self._in_region(query, layout, step)
+
+    def _in_balls(self, queries: BallQueries, layout: Layout, step: int) -> Iterator[Batch]:
+        centres, reaches = queries.centres, _widened(queries.centres, queries.radii)
+        counts = self._tree.query_ball_point(centres, reaches, return_length=True)
+        # A run of balls ends once it has passed a batch's worth of points.
+        runs = (np.cumsum(counts + GROUP) - counts - GROUP) // step
+        for first, last in pairwise(np.flatnonzero(np.diff(runs, prepend=-1, append=-1))):
+            run = slice(first, last)
+            near = self._tree.query_ball_point(centres[run], reaches[run], return_sorted=False)
+            rows = np.fromiter(chain.from_iterable(near), int)
+            balls = np.arange(first, last).repeat(list(map(len, near)))
+            for start in range(0, len(rows), step):
+                part = slice(start, start + step)
+                yield from self._grouped(queries, layout, rows[part], balls[part])
+
+    def _grouped(
+        self, queries: BallQueries, layout: Layout, rows: Ints, balls: Ints
+    ) -> Iterator[Batch]:
+        """One call for those of some rows that lie in their balls, which are in order."""
+        points = self.points.take(rows, axis=0).astype(float, copy=False)
+        inside = np.sqrt(squares(points - queries.centres[balls])) <= queries.radii[balls]
+        rows, balls, points = rows[inside], balls[inside], points[inside]
+        if len(rows):
+            ranks = (np.arange(len(rows)) - balls.searchsorted(balls)) % GROUP
+            leaders = np.flatnonzero(ranks == 0)
+            places = (np.cumsum(ranks == 0) - 1) * GROUP + ranks
+            asked = points[leaders].repeat(GROUP, axis=0)
+            asked[places] = points
+            values = queries.fn(asked.reshape(len(leaders), GROUP, -1), balls[leaders])
+            values = np.asarray(values, dtype=float).reshape(len(asked), layout.width)
+            yield Batch(rows, balls, values[places])
+
+    def _in_region(self, query: Query, layout: Layout, step: int) -> Iterator[Batch]:
         within, candidates = query.within, self._candidates(query)
         count = len(self.points) if candidates is None else len(candidates)
-        step = max(BATCH // max(layout.width, self.points.shape[1]), 1)
         for first in range(0, count, step):
             last = min(first + step, count)
             rows = np.arange(first, last) if candidates is None else candidates[first:last]
@@ -66,7 +107,7 @@ class Records:
                 values = np.asarray(query.fn(asked), dtype=float)[: len(rows)]
                 yield Batch(rows, cells, values.reshape(len(rows), layout.width))
 
-    def total(self, query: Query, layout: Layout) -> Floats:
+    def total(self, query: Query | BallQueries, layout: Layout) -> Floats:
         """The (cells, k) sums of a query's values."""
         sums = np.zeros((layout.cells, layout.width))
         for batch in self.batches(query, layout):
@@ -82,13 +123,20 @@ class Records:
             reach, norm = (within.high - within.low).max() / 2 + within.margin, math.inf
         else:
             return None
-        # The region itself decides about points on its edge, where the tree may round otherwise.
-        reach += 1e-12 * (reach + np.abs(within.centre).max())
+        reach = _widened(within.centre, reach)
         return np.array(self._tree.query_ball_point(within.centre, reach, norm), dtype=int)
 
 
-def layout_of(query: Query, n: int) -> Layout:
+def _widened(centres: Floats, reaches: Any) -> Any:
+    """The region itself decides about points on its edge, where the tree may round otherwise."""
+    return reaches + 1e-12 * (reaches + np.abs(centres).max(axis=-1))
+
+
+def layout_of(query: Query | BallQueries, n: int) -> Layout:
     """Found by a call at the centre of the query's region, and so without any point of the data."""
+    if isinstance(query, BallQueries):
+        one = layout_of(query[0], n)
+        return Layout(len(query), one.width, (len(query), *one.shape))
     within = query.within
     if within is not None and within.n != n:
         raise BadInput(f"A query's region is in R^{within.n}, and the data are in R^{n}.")

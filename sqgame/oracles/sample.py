@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import BadInput
 from ..geometry import Floats, Region
-from ..protocol import Query
+from ..protocol import BallQueries, Query
 from .records import Layout, Records, as_points, check_form, largest_coordinate, layout_of
 
 
@@ -47,6 +47,9 @@ class Sample:
 
     def __call__(self, queries: Sequence[Query]) -> list[Any]:
         """For each query a float, or an array shaped as a referee would give it."""
+        if isinstance(queries, BallQueries) and len(queries) and self._blocks is None:
+            layout = layout_of(queries, self.n)
+            return list((self._records.total(queries, layout) / self.size).reshape(layout.shape))
         layouts = [layout_of(query, self.n) for query in queries]
         if self._blocks is None:
             sums = _totals(self._records, queries, layouts)

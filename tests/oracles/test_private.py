@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from sqgame import BadInput, Ball, Box, Grid, Query, Voronoi
+from sqgame import BadInput, Ball, BallQueries, Box, Grid, Query, Voronoi
 from sqgame.oracles import Private
 from sqgame.oracles.accounting import ONE, Ledger, NoisyMeans, noise_scale
 from sqgame.oracles.records import layout_of
@@ -155,3 +155,22 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "opendp.prelude", None)
     with pytest.raises(BadInput, match=r"sqgame\[privacy\]"):
         Private(np.zeros((5, 2)), 1, 1e-6)
+
+
+@pytest.mark.parametrize("batch", [40, 1 << 19])
+def test_balls_asked_at_once_are_summed_and_charged_as_one_by_one(batch, monkeypatch):
+    monkeypatch.setattr("sqgame.oracles.records.BATCH", batch)
+    rng = np.random.default_rng(0)
+    points, centres = rng.uniform(-1, 1, (300, 2)), rng.uniform(-1.5, 1.5, (40, 2))
+    radii = rng.random(40) ** 2
+
+    def offsets(x, rows):
+        assert (np.linalg.norm(x - centres[rows, None], axis=2) <= radii[rows, None]).all()
+        return x - centres[rows, None]
+
+    balls = BallQueries(offsets, centres, radii)
+    at_once, in_turn = Ledger(points, 0.5), Ledger(points, 0.5)
+    sums = at_once.sums(balls, layout_of(balls, 2))
+    np.testing.assert_array_equal(sums, [in_turn.sums(one, layout_of(one, 2))[0] for one in balls])
+    np.testing.assert_array_equal(at_once.spent, in_turn.spent)
+    assert (sums != Ledger(points, 100).sums(balls, layout_of(balls, 2))).any()

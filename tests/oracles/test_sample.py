@@ -2,7 +2,7 @@ import dask.array
 import numpy as np
 import pytest
 
-from sqgame import BadInput, Ball, Box, Grid, Query, Voronoi
+from sqgame import BadInput, Ball, BallQueries, Box, Grid, Query, Voronoi
 from sqgame.oracles import Sample, records
 
 POINTS = np.random.default_rng(0).normal(size=(3000, 3))
@@ -67,3 +67,12 @@ def test_a_function_cannot_change_the_data():
 def test_bad_points_are_refused(points, cause):
     with pytest.raises(BadInput, match=cause):
         Sample(points)
+
+
+def test_balls_asked_at_once_get_the_means_of_their_points():
+    rng = np.random.default_rng(0)
+    points, centres = rng.uniform(-1, 1, (500, 3)), rng.uniform(-2, 2, (30, 3))
+    balls = BallQueries(lambda x, rows: x[..., 0] * rows[:, None] / 30, centres, 0.9)
+    inside = np.linalg.norm(points - centres[:, None], axis=2) <= 0.9
+    expected = inside @ points[:, 0] * np.arange(30) / 30 / 500
+    np.testing.assert_allclose(Sample(points)(balls), expected, atol=1e-15)

@@ -45,6 +45,19 @@ class CheckedBatch(Batch):
         other._on_truth = False
         return other
 
+    def lent(self) -> BallQueries:
+        """The queries for the adversary to call. A fault of the function is still the learner's."""
+
+        def fn(points: Floats, rows: Ints) -> Floats:
+            rows, n = np.asarray(rows), self.centres.shape[1]
+            known = rows.ndim == 1 and rows.size and 0 <= rows.min() <= rows.max() < len(self)
+            if not known or np.shape(points)[::2] != (len(rows), n) or not np.size(points):
+                raise ValueError(f"These take (r, m, {n}) points and r numbers of their balls.")
+            values = clamped(self._unjudged(rows, points))
+            return values if self.shape else values[..., 0]
+
+        return BallQueries(fn, self.centres, self.radii, self.smooth, self.label)
+
     def __len__(self) -> int:
         return len(self.radii)
 
