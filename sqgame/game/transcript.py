@@ -26,6 +26,8 @@ FORMAT_VERSION = 2
 IN_MEMORY_BYTES = 8 << 20
 """Short matches never touch the disk."""
 
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
+
 
 class Entry(NamedTuple):
     """One Query. `mean` and `answer` are floats, or arrays shaped as the learner got them."""
@@ -218,4 +220,4 @@ def _npy_header(length: int) -> bytes:
 
 
 def _line(data: dict[str, Any]) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode() + b"\n"
+    return _COMPACT.encode(data).encode() + b"\n"

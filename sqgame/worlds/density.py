@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..errors import BadInput
 from ..geometry import Floats, Ints
 from .measures import farthest_pair, integral
-from .world import DerivativeBounds, Feet, PatchPoints, World
+from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 
 
 class Sloped(World):
@@ -48,8 +48,10 @@ class Sloped(World):
         feet = self.base.nearest(points)
         return feet._replace(density=self._density(feet.points))
 
-    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        return self._reweighed(*self.base.graph(feet, offsets))
+    def graph(
+        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
+    ) -> tuple[Floats, Floats]:
+        return self._reweighed(*self.base.graph(feet, offsets, precision))
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         points, weights = self.base.trace(feet, offsets)

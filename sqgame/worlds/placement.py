@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import BadInput
 from ..geometry import Ball, Floats, Ints
-from .world import DerivativeBounds, Feet, PatchPoints, World
+from .world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 
 # In diameters: one holds the shape about any of its points, and the rest is left for bumps.
 CLEARANCE = 1.25
@@ -59,8 +59,10 @@ class Embedded(World):
     def project(self, points: ArrayLike) -> Floats:
         return self.lift(self.local.project(self.lower(np.asarray(points, float))))
 
-    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        points, weights = self.local.graph(*self._lowered(feet, offsets))
+    def graph(
+        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
+    ) -> tuple[Floats, Floats]:
+        points, weights = self.local.graph(*self._lowered(feet, offsets), precision)
         return self.lift(points), weights
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:

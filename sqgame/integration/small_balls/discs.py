@@ -4,19 +4,25 @@ That holds for any radius r below the reach R. At a tangent length L along a ray
 distance from the centre grows at a rate of at least (L/R)·(√(R² − L²) − √(r² − L²)).
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
 from ...geometry.quadrature import BALL_VOLUME, BallRule
-from ...worlds.world import Feet, World
+from ...worlds.world import GRAPH_TOLERANCE, Feet, World
 
 # In reaches. The graph grows steep beyond, and the edge slow to find.
 WIDEST = 0.9
 # Each step towards the edge gains a digit or more.
 EDGE_STEPS = 12
+# The share of the tolerance that is spent on the weights of the nodes.
+SLOPPINESS = 0.03
+
+Graph: TypeAlias = Callable[[Feet, Floats], tuple[Floats, Floats]]
 
 # A round on a curve has two balls, where each call of NumPy costs more than its arithmetic.
 _kernel = compiled(error_model="numpy", _nrt=False)
@@ -66,23 +72,32 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight
     )
     inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii)
     inset = np.minimum(inset, 0.1)
-    radii = _edge_radii(world, discs, rule.rays, inset) * (1 - inset)[:, None]
-    nodes, overshoot = _stretched(world, discs, rule, radii, tight)
+    graph = partial(world.graph, precision=_precision(world, discs, float(share.min())))
+    radii = _edge_radii(graph, discs, rule.rays, inset) * (1 - inset)[:, None]
+    nodes, overshoot = _stretched(graph, discs, rule, radii, tight)
     if (rows := (overshoot > 0).nonzero()[0]).size:
         radii = radii[rows] * (1 - inset[rows] - 1.5 * overshoot[rows])[:, None]
         for whole, part in zip(
-            nodes, _stretched(world, discs.take(rows), rule, radii, tight)[0], strict=True
+            nodes, _stretched(graph, discs.take(rows), rule, radii, tight)[0], strict=True
         ):
             whole[rows] = part
     return nodes
 
 
-def _edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> Floats:
+def _precision(world: World, discs: Discs, share: float) -> float:
+    """For `World.graph`: what moves no mean by more than `SLOPPINESS` of this share of its mass."""
+    radii = discs.radii.tolist()
+    unevenness = world.density_lipschitz * world.reach / world.density_range[0]
+    rate = 3 * max(radii) / world.reach + unevenness
+    return max(min(SLOPPINESS * share / rate, 1e-4 * min(radii) / world.reach), GRAPH_TOLERANCE)
+
+
+def _edge_radii(graph: Graph, discs: Discs, rays: Floats, precision: Floats) -> Floats:
     """The (b, r) tangent lengths at which (r, d) rays leave the balls, to a relative precision."""
     whole = radii = discs.flat_radii[:, None].repeat(len(rays), axis=1)
     rows = np.arange(len(radii))
     for _ in range(EDGE_STEPS):
-        points, _ = world.graph(discs.feet, radii[:, :, None] * rays)
+        points, _ = graph(discs.feet, radii[:, :, None] * rays)
         moves = np.empty(len(rows))
         _step_to_edge(*discs[:3], discs.feet.points, _plain(points), radii, moves)
         whole[rows] = radii
@@ -99,17 +114,16 @@ def _edge_radii(world: World, discs: Discs, rays: Floats, precision: Floats) -> 
 
 
 def _stretched(
-    world: World, discs: Discs, rule: BallRule, radii: Floats, tight: bool
+    graph: Graph, discs: Discs, rule: BallRule, radii: Floats, tight: bool
 ) -> tuple[Nodes, Floats]:
     """The nodes under z ↦ z·R(z), and by what share each disc's rim passes the edge."""
+    d = rule.nodes.shape[1]
     stretch = np.minimum(radii @ rule.stretch, discs.radii[:, None])
-    points, density = world.graph(discs.feet, stretch[:, :, None] * rule.nodes)
-    nodes = Nodes(
-        _plain(points), BALL_VOLUME[world.d] * density, radii @ rule.slope, radii[:, 0] * 0
-    )
+    points, density = graph(discs.feet, stretch[:, :, None] * rule.nodes)
+    nodes = Nodes(_plain(points), BALL_VOLUME[d] * density, radii @ rule.slope, radii[:, 0] * 0)
     overshoot = np.empty(len(radii))
     balls = *discs[:3], discs.feet.points, discs.doubts + 2 * tight
-    _weigh(*balls, world.d, rule.weights, rule.rim, stretch, *nodes, overshoot)
+    _weigh(*balls, d, rule.weights, rule.rim, stretch, *nodes, overshoot)
     return nodes, overshoot
 
 

@@ -35,9 +35,11 @@ def is_gentle(base: World, height: float, width: float, offsets: Floats) -> bool
     return bool((longest + height) / base.reach + 2 * SLOPE * height / width < 1)
 
 
-def bumped_graph(base: World, bumps: BumpMap, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+def bumped_graph(
+    base: World, bumps: BumpMap, feet: Feet, offsets: Floats, precision: float
+) -> tuple[Floats, Floats]:
     """As `World.graph`, for the image of `base` under `bumps` that are gentle."""
-    points, weights = map(packed, base.graph(feet, offsets))
+    points, weights = map(packed, base.graph(feet, offsets, precision))
     b, m, d = offsets.shape
     owners = bumps.owners(points.reshape(-1, base.n)).reshape(b, m)
     given = bumps.centres, bumps.vectors, bumps.width, NUDGE * base.reach, packed(feet.tangents)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry import Ball, Floats, Ints
 from ...geometry.linear import dot
-from ..world import DerivativeBounds, Feet, PatchPoints, World
+from ..world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
 from .bounds import CURVATURE, SLOPE, bumped_regularity
 from .feet import bumped_feet
 from .graphs import bumped_graph, is_gentle
@@ -101,10 +101,12 @@ class Bumped(World):
     def nearest(self, points: Floats) -> Feet:
         return bumped_feet(self.base, self.map, self.height, self.reach, points)
 
-    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+    def graph(
+        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
+    ) -> tuple[Floats, Floats]:
         if is_gentle(self.base, self.height, self.map.width, offsets):
-            return bumped_graph(self.base, self.map, feet, offsets)
-        return super().graph(feet, offsets)
+            return bumped_graph(self.base, self.map, feet, offsets, precision)
+        return super().graph(feet, offsets, precision)
 
 
 def _check_arguments(base: World, centres: Floats, vectors: Floats, width: float) -> None:

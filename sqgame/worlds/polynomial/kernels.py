@@ -21,6 +21,8 @@ STRAY = 0.3
 STEPS = 60
 # A Gram determinant below this share of its trace to the power d marks a pole of the chart.
 SINGULAR = 1e-15
+# The bending of M is measured again once t has moved this far.
+REBEND = 0.02
 # An axis whose speed in t is below this share of its patch's side is circling a pole.
 NEAR_POLE = 0.05
 
@@ -172,6 +174,8 @@ def descend(
     for i in range(len(targets)):
         patch, t = int(places[i, 0]), (places[i, 1], places[i, 2], places[i, 3])
         best, least_gap = (patch, t), np.inf
+        bent_at = -1, t
+        bend_a = bend_b = bend_c = (0.0, 0.0, 0.0)
         for _ in range(STEPS):
             evaluate(terms, lengths, patch, t, jet)
             a, b, c, _ = _gram(jet, d, n)
@@ -198,7 +202,9 @@ def descend(
             step, _ = solve(a, b, c, pull)
             if gap > 2 * slide:
                 # Far from M its bending matters: subtract the second fundamental form.
-                for axis in range(d):
+                stale = patch != bent_at[0] or largest(plus(t, -1.0, bent_at[1])) > REBEND
+                bent_at = (patch, t) if stale else bent_at
+                for axis in range(d if stale else 0):
                     unit = 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2)
                     evaluate(terms, lengths, patch, plus(t, SLACK, unit), nudged)
                     bend = (0.0, 0.0, 0.0)
@@ -207,8 +213,10 @@ def descend(
                         normal = targets[i, channel] - jet[0, channel] - dot(flat, slopes)
                         moved = nudged[1, channel], nudged[2, channel], nudged[3, channel]
                         bend = plus(bend, -normal / SLACK, plus(moved, -1.0, slopes))
-                    a, b = plus(a, unit[0], bend), plus(b, unit[1], bend)
-                    c = plus(c, unit[2], bend)
+                    bend_a = bend if axis == 0 else bend_a
+                    bend_b = bend if axis == 1 else bend_b
+                    bend_c = bend if axis == 2 else bend_c
+                a, b, c = plus(a, 1.0, bend_a), plus(b, 1.0, bend_b), plus(c, 1.0, bend_c)
                 curved, determinant = solve(a, b, c, pull)
                 if a[0] > 0 and a[0] * b[1] > a[1] * b[0] and determinant > 0:
                     step = curved

@@ -5,10 +5,10 @@ from copy import copy
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from ...geometry import Floats, Ints
-from ...geometry.linear import orthonormal
+from ...geometry.linear import orthonormal, squares
 from ..measures import Spots, cover, diameter_of, highest, integral, patch_sides, survey, volume_of
 from ..reach import Reach, reach_of
 from ..world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
@@ -17,6 +17,8 @@ from .patchwork import Patchwork
 
 # Seeds per reach. The nearest seed is then on the foot's own sheet up to 0.9 of the reach.
 SEED_FINENESS = 4
+# Up to so many coordinates, comparing all pairs is quicker than one call of the tree.
+FEW_PAIRS = 10_000
 # Seeds that are tried where the nearest one may mislead.
 SECOND_TRIES = 8
 # Tangents are read this far inside a patch, in u, where its edge is a pole.
@@ -114,13 +116,13 @@ class Piecewise(World):
 
     def nearest(self, points: Floats) -> Feet:
         targets = points - self._origin
-        ceilings, seeds = self._tree.query(targets)
+        ceilings, seeds = self._nearest_seeds(targets)
         spots, settled = self._patchwork.descend(targets, self._seeds.take(seeds), self._doors)
         feet = self._feet(spots)
-        gaps = np.linalg.norm(feet.points - targets, axis=1)
+        gaps = np.sqrt(squares(feet.points - targets))
         astray = gaps > ceilings + GRAPH_TOLERANCE * self.reach
         rivalled = np.abs(gaps / self.reach - 1) < 0.1
-        doubtful = np.flatnonzero(~settled | astray | rivalled)
+        doubtful = (~settled | astray | rivalled).nonzero()[0]
         if len(doubtful):
             for array, better in zip(feet, self._search(targets[doubtful]), strict=True):
                 array[doubtful] = better
@@ -135,7 +137,7 @@ class Piecewise(World):
     def _feet(self, spots: Spots) -> Feet:
         """The feet at `spots`, about the centre."""
         points, jacobians, weights = self._patchwork.at(*spots)
-        poles = np.flatnonzero(weights < self._pole_weights[spots.patch])
+        poles = (weights < self._pole_weights[spots.patch]).nonzero()[0]
         if len(poles):
             inset = np.clip(spots.u[poles], INSET, 1 - INSET)
             _, jacobians[poles], weights[poles] = self._patchwork.at(spots.patch[poles], inset)
@@ -145,18 +147,31 @@ class Piecewise(World):
             density *= weights / np.einsum("mdn,mdn->md", tangents, jacobians).prod(axis=1)
         return Feet(points, tangents, density)
 
+    def _nearest_seeds(self, targets: Floats) -> tuple[Floats, Ints]:
+        """The distances of (m, n) points from the seeds, and the nearest of each."""
+        if len(targets) * self._tree.data.size > FEW_PAIRS:
+            gaps, seeds = self._tree.query(targets)
+            return gaps, seeds
+        gaps = cdist(targets, self._tree.data)
+        return gaps.min(axis=1), gaps.argmin(axis=1)
+
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self._followed(feet, offsets, GRAPH_TOLERANCE)
+
+    def _followed(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         centres = feet.points - self._origin
-        starts = self._seeds.take(self._tree.query(centres)[1])
+        starts = self._seeds.take(self._nearest_seeds(centres)[1])
         points, weights = self._patchwork.graph(
-            self._doors, GRAPH_TOLERANCE * self.reach, starts, centres, feet.tangents, offsets
+            self._doors, precision * self.reach, starts, centres, feet.tangents, offsets
         )
         points += self._origin
         weights *= self._scale
         return points, weights
 
-    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        points, weights = self.trace(feet, offsets)
+    def graph(
+        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
+    ) -> tuple[Floats, Floats]:
+        points, weights = self._followed(feet, offsets, precision)
         if np.isnan(weights.sum()):
             ball, node = np.nonzero(np.isnan(weights))
             again = super().graph(feet.take(ball), offsets[ball, node, None])
