@@ -118,7 +118,7 @@ class Game:
                         message: Asked | Returned = Asked(rounds.send(answers))
                     except StopIteration as finished:
                         message = Returned(finished.value)
-                yield self.to_referee.put(message)
+                self.to_referee.put(message)
         except simpy.Interrupt:
             passed = f"The deadline of {self.rules.deadline:g} passed."
             raise MatchOver(Ending("deadline", passed)) from None
@@ -132,7 +132,7 @@ class Game:
                 with suppress(AttributeError):
                     object.__setattr__(adversary, name, value)
             truths = adversary.open(self.world, rules, rng)
-        yield self.to_referee.put(truths)
+        self.to_referee.put(truths)
         while True:
             round: Round = yield self.to_adversary.get()
             with self._adversarys_turn():
@@ -141,7 +141,7 @@ class Game:
                 else:
                     each = map(adversary.answer, asks(round))
                     answers = np.concatenate([np.empty(0), *map(round.read_answer, count(), each)])
-            yield self.to_referee.put(answers)
+            self.to_referee.put(answers)
 
     @contextmanager
     def _learners_turn(self) -> Iterator[None]:
@@ -166,7 +166,7 @@ class Game:
     def _referee(self) -> Process:
         truths = self.truths = self._admitted((yield self.to_referee.get()))
         self.result.world = truths[0]
-        yield self.to_learner.put(None)
+        self.to_learner.put(None)
         tested: set[object] = set()
         while isinstance(message := (yield self.to_referee.get()), Asked):
             number = self.result.rounds + 1
@@ -206,7 +206,7 @@ class Game:
                 f" {budget - result.queries:,} left of the budget of {budget:,}."
             )
             raise MatchOver(Ending("budget", message))
-        yield self.to_adversary.put(round)
+        self.to_adversary.put(round)
         answers: Floats = yield self.to_referee.get()
         # The rest of a round's cost is the learner's doing: an endless learner runs out of time.
         self.turn[0] = Turn.LEARNER
@@ -218,7 +218,7 @@ class Game:
         record = round.record(answers, float(self.env.now))
         for observe in self.observers:
             observe(RoundPlayed(record, round.queries, self.world))
-        yield self.to_learner.put(round.delivered(record))
+        self.to_learner.put(round.delivered(record))
 
     def _judge(self, returned: Any) -> Ending:
         self.turn[0] = Turn.REFEREE

@@ -138,7 +138,7 @@ def _means(
         for found in ball_means(world, integrands, alike, left[alike.numbers], tau, slack):
             left[found.numbers] = False
             yield found
-        if alike.smooth == CONTINUOUS:
+        if alike.smooth == CONTINUOUS and left.any():
             yield from each(lambda one: polar_mean(world, one, tau), alike.numbers)
     if left.any():
         # Imported here, since most matches never need it.

@@ -137,4 +137,6 @@ def place(
 
 def _times(rows: Floats, matrix: Floats) -> Floats:
     """`rows @ matrix` as one product, where NumPy would make one for each leading index."""
+    if rows.ndim == 2:
+        return rows @ matrix
     return (rows.reshape(-1, len(matrix)) @ matrix).reshape(*rows.shape[:-1], matrix.shape[1])

@@ -108,7 +108,12 @@ class ToManifold:
         replaced = np.arange(2 * count), np.concatenate([tail, head])
         corners, feet = np.tile(corners, (2, 1, 1)), np.tile(feet, (2, 1, 1))
         corners[replaced] = np.tile(middles, (2, 1))
-        feet[replaced] = np.tile(self._project(middles)[0], (2, 1))
+        # Simplices on one edge have the very same middle.
+        keys = middles @ np.cos(np.arange(1, n + 1))
+        _, distinct, copies = np.unique(keys, return_index=True, return_inverse=True)
+        if not np.array_equal(middles[distinct[copies]], middles):
+            distinct = copies = rows
+        feet[replaced] = np.tile(self._project(middles[distinct])[0][copies], (2, 1))
         simplices = np.arange(2 * count * size).reshape(-1, size)
         bounds = _bounds(corners.reshape(-1, n), feet.reshape(-1, n), simplices, self.sure_reach)
         return _Pieces(corners, feet, bounds)

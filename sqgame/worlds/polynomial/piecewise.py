@@ -1,5 +1,6 @@
 """The world whose patches are polynomials, which formulas and splines both become."""
 
+from collections.abc import Callable
 from copy import copy
 
 import numpy as np
@@ -115,10 +116,18 @@ class Piecewise(World):
         return DerivativeBounds(np.minimum(speeds, self._patchwork.first[patch]), second)
 
     def nearest(self, points: Floats) -> Feet:
+        return self._nearest(points, self._feet)
+
+    def project(self, points: ArrayLike) -> Floats:
+        # The Jacobians stand in for the tangents, which are not wanted.
+        found = self._nearest(np.asarray(points, float), lambda s: Feet(*self._patchwork.at(*s)))
+        return found.points
+
+    def _nearest(self, points: Floats, feet_at: Callable[[Spots], Feet]) -> Feet:
         targets = points - self._origin
         ceilings, seeds = self._nearest_seeds(targets)
         spots, settled = self._patchwork.descend(targets, self._seeds.take(seeds), self._doors)
-        feet = self._feet(spots)
+        feet = feet_at(spots)
         gaps = np.sqrt(squares(feet.points - targets))
         astray = gaps > ceilings + GRAPH_TOLERANCE * self.reach
         rivalled = np.abs(gaps / self.reach - 1) < 0.1
@@ -126,7 +135,7 @@ class Piecewise(World):
         if len(doubtful):
             for array, better in zip(feet, self._search(targets[doubtful]), strict=True):
                 array[doubtful] = better
-        return feet._replace(points=feet.points + self._origin)
+        return Feet(feet.points + self._origin, feet.tangents, feet.density)
 
     def _search(self, targets: Floats) -> Feet:
         """The best feet reached from several seeds."""
