@@ -86,7 +86,7 @@ class Settler:
         self.rules, self.rng = rules, rng
         check = Check.against(rules, 3 / rules.reach)
         self.aim, self.proving = AIM[rules.d] * check.step, check.decisive(rules)
-        self._bought: deque[Floats] = deque(maxlen=REMEMBERED)
+        self._widened_lately: deque[Floats] = deque(maxlen=REMEMBERED)
         self.least = max(2 * check.patch + 6 * tube(rules), lightest_radius(rules))
 
     def settle(
@@ -122,15 +122,15 @@ class Settler:
         rules, stray = self.rules, STRAY * self.aim
         for _ in range(MOST_DIRECTIONS):
             chart = belief.chart
-            if (size := (yield from self._beyond(chart.frame, chart, density))) <= stray:
+            if (size := (yield from self._leaving(chart.frame, chart, density))) <= stray:
                 return belief, True
             # A direction that lies among those seen nearby costs only as many queries as they are.
             near = span(
-                np.vstack([chart.frame, *self._bought, *(k.chart.frame for k in neighbours)])
+                np.vstack([chart.frame, *self._widened_lately, *(k.chart.frame for k in neighbours)])
             )
             cheap = len(chart.frame) < len(near) <= rules.n / 2
             among = (
-                near if cheap and (yield from self._beyond(near, chart, density)) <= stray else None
+                near if cheap and (yield from self._leaving(near, chart, density)) <= stray else None
             )
             precision = min(FINENESS * self.aim / size, 0.1)
             found = yield from direction(
@@ -140,10 +140,10 @@ class Settler:
             chart = replace(chart, frame=widened(chart.frame, found), coefficients=coefficients)
             belief = Belief(chart, belief.covariance).missing_by(math.hypot(belief.doubt, size))
             if among is None:
-                self._bought.append(chart.frame)
+                self._widened_lately.append(chart.frame)
         return belief, False
 
-    def _beyond(self, frame: Floats, chart: Chart, density: float) -> Routine[float]:
+    def _leaving(self, frame: Floats, chart: Chart, density: float) -> Routine[float]:
         """About how far M leaves the span of a frame, in a chart's ball."""
         if len(frame) == self.rules.n:
             return 0.0
