@@ -1,7 +1,7 @@
 """Run the speed and memory benchmarks: `python -m benchmarks [NAME ...]`.
 
 The longer runs are run by name: reliability, any_features, lower_bounds, decoy, planted_faults,
-privacy, large_clouds, installation.
+privacy, large_clouds, installation, atlas. `beside` takes an argument, and is run on its own.
 """
 
 import os
@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 RATIOS = [
+    "interfaces",
     "ball_means",
     "box_means",
     "own_queries",

@@ -1,14 +1,18 @@
-"""The atlas learner: `python -m benchmarks.atlas [counts|shapes|needles] [SEED ...]`."""
+"""The atlas learner: `python -m benchmarks.atlas [counts|shapes|needles] [SEED ...]`.
+
+`python -m benchmarks.atlas meshes FILE ...` plays mesh files.
+"""
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 
 import sqgame
 
-EIGHT = Path(__file__).resolve().parents[2] / "shared" / "data" / "eight.off"
+from .common import DATA, SHAPES, STRICT, timed
+
+EIGHT = DATA / "eight.off"
 GAMES = [
     ("trefoil", "noise", {"eps": 1e-4}, 1_200),
     ("sphere", "noise", {"eps": 1e-2}, 500),
@@ -18,26 +22,19 @@ GAMES = [
     ("circle", "packing", {"eps": 1e-4, "ambient": 64}, 13_500),
     ("sphere", "packing", {"eps": 3e-3}, 5_000),
 ]
-SHAPES = ["circle", "trefoil", "wave", "snake", "sphere", "torus", "flat-torus", "projective-plane"]
-SHAPES += ["klein", "dumbbell", "three-sphere", "snake-surface"]
-STRICT = ["exact", "rounding", "noise", "bias", "swapper", "packing", "decoy", "needle", "dimples"]
-
-
-def timed(*game, **keys):
-    started = time.process_time()
-    return sqgame.play(*game, **keys), time.process_time() - started
 
 
 def counts(seeds):
     """Median queries against their targets, and CPU time against `rescaled` on the first seed."""
     ratios = []
+    for learner in ("atlas", "rescaled"):  # loads the compiled code
+        sqgame.play("sphere", learner, "packing", ambient=32)
     for shape, adversary, keys, target in GAMES:
         if shape == str(EIGHT) and not EIGHT.exists():
             continue
-        for learner in ("atlas", "rescaled"):  # loads the shape and the compiled code
-            sqgame.play(shape, learner, adversary, deadline=20, **keys)
-        played = [timed(shape, "atlas", adversary, seed, **keys) for seed in seeds]
-        walk, seconds = timed(shape, "rescaled", adversary, seeds[0], **keys)
+        sqgame.play(shape, budget=1, **keys)  # loads the shape
+        played = [timed(sqgame.play, shape, "atlas", adversary, seed, **keys) for seed in seeds]
+        walk, seconds = timed(sqgame.play, shape, "rescaled", adversary, seeds[0], **keys)
         ratios.append(np.median([own for _, own in played]) / seconds)
         proved = sum(result.outcome == "win" and result.certified for result, _ in played)
         print(
@@ -89,10 +86,28 @@ def needles(seeds):
     print(tally, "(target: no certified loss)")
 
 
+def meshes(files):
+    """Each with default settings, and its CPU time over that of `rescaled` on the torus."""
+    walk = min(timed(sqgame.play, "torus", "rescaled")[1] for _ in range(3))
+    for file in files:
+        _, fitting = timed(sqgame.play, file, budget=1)
+        result, seconds = timed(sqgame.play, file)
+        print(
+            f"{Path(file).name}: {result.reason}, certified {result.certified},"
+            f" {result.hausdorff[1] / result.rules.eps:.2f}ε, closed {result.closed}, Betti"
+            f" {result.betti} (the mesh has {result.world.fit.betti}), {result.queries:,} queries,"
+            f" {result.vertices:,} vertices, {seconds:.0f} s ({seconds / walk:.0f}× the torus),"
+            f" fitted in {fitting:.0f} s",
+            flush=True,
+        )
+
+
 def main():
-    name, *seeds = sys.argv[1:] or ["counts"]
+    name, *rest = sys.argv[1:] or ["counts"]
+    if name == "meshes":
+        return meshes(rest)
     default = [0] if name == "needles" else [0, 1, 2]
-    {"counts": counts, "shapes": shapes, "needles": needles}[name](list(map(int, seeds)) or default)
+    {"counts": counts, "shapes": shapes, "needles": needles}[name](list(map(int, rest)) or default)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Matches, start-up and fitting, against another release that is installed beside this one.
+"""Matches and the fit of a mesh, against another release that is installed beside this one.
 
 `python -m benchmarks.beside PYTHON`, where PYTHON is the interpreter that has the other release.
 The two take turns, and each figure is the least CPU time of a few runs.
@@ -8,11 +8,10 @@ import json
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 import numpy as np
 
-from .common import DATA, WALKED, command_seconds
+from .common import DATA, WALKED
 
 TURNS = 3
 
@@ -60,13 +59,6 @@ def fitting(old, new):
         print(f"Fitting spot.obj: {after:.1f} s, {before / after:.1f}× faster (target 2)")
 
 
-def start_up(other):
-    peer = command_seconds(sys.executable, "-c", "import numpy, scipy.spatial", runs=7)
-    for name, python in (("The other release", other), ("This one", sys.executable)):
-        seconds = command_seconds(Path(python).with_name("sqgame"), "play", "circle", runs=7)
-        print(f"{name}: `play circle` takes {seconds / peer:.2f}× importing NumPy and SciPy")
-
-
 def main(other):
     with tempfile.TemporaryDirectory() as folder:
         old, new = Release(other, folder), Release(sys.executable, folder)
@@ -74,7 +66,6 @@ def main(other):
         fitting(old, new)
         for release in old, new:
             release.process.communicate()
-    start_up(other)
 
 
 if __name__ == "__main__":

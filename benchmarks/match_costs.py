@@ -1,17 +1,19 @@
-"""What a whole match costs: against the learner's own time, with size, and at start-up."""
+"""What a match costs: beside the learner, by adversary, with size, and at start-up."""
 
 import json
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import sqgame
-from sqgame.game.match import Game
-from sqgame.game.queries import CheckedQuery
-from sqgame.game.turns import Turn
+from sqgame.game import match
+from sqgame.game.queries import begin
 
-MESH = Path(__file__).resolve().parents[2] / "shared" / "data" / "torus.STL"
+from .common import DATA, STRICT, WALKED, command_seconds, timed
+
+MESH = DATA / "torus.STL"
 
 MEASURED = """
 import json, resource, sys, time, sqgame
@@ -25,11 +27,11 @@ print(json.dumps([result.vertices, time.process_time() - started, peak()]))
 """
 
 
-def timed_match(shape, **keys):
-    """The match, its seconds, and those spent in the learner's generator and its functions."""
+def own_seconds(shape, learner, **keys):
+    """A match, and the seconds of it that the learner's generator and its functions took."""
     own = 0.0
 
-    def timed(action):
+    def counted(action):
         def run(*arguments):
             nonlocal own
             started = time.perf_counter()
@@ -40,39 +42,51 @@ def timed_match(shape, **keys):
 
         return run
 
-    def act(game, turn, action, *arguments):
-        return plain_act(game, turn, timed(action) if turn == Turn.LEARNER else action, *arguments)
+    def watched(routine):
+        send, answers = counted(routine.send), None
+        while True:
+            try:
+                asked = send(answers)
+            except StopIteration as finished:
+                return finished.value
+            for query in asked if isinstance(asked, list) else [asked]:
+                query.fn = counted(query.fn)
+            answers = yield asked
 
-    def wrap(checked, *arguments, **keywords):
-        plain_wrap(checked, *arguments, **keywords)
-        checked.fn = timed(checked.fn)
-
-    plain_act, plain_wrap = Game._act, CheckedQuery.__init__
-    Game._act, CheckedQuery.__init__ = act, wrap
-    try:
-        result = sqgame.play(shape, "rescaled", "noise", **keys)
-    finally:
-        Game._act, CheckedQuery.__init__ = plain_act, plain_wrap
+    with patch.object(match, "begin", lambda *arguments: watched(begin(*arguments))):
+        result = sqgame.play(shape, learner, "noise", **keys)
     assert result.outcome == "win", result
     return result, own
 
 
 def referee_overhead():
-    timed_match("sphere", eps=0.1)
     a_vertex = {}
-    for name, shape in (("sphere", "sphere"), ("torus", "torus"), ("torus.STL", MESH)):
-        if shape is MESH and not MESH.exists():
-            continue
-        result, own = timed_match(shape, eps=sqgame.inspect(shape).reach / 100)
-        a_vertex[name] = result.seconds / result.vertices
-        target = "" if shape is MESH else " (target ≤ 3)"
+    for shape in [*WALKED, *[MESH] * MESH.exists()]:
+        own_seconds(shape, "rescaled", eps=sqgame.bound(shape).rules.reach / 5)
+        result, own = own_seconds(shape, "rescaled")
+        a_vertex[shape] = result.seconds / result.vertices
         print(
-            f"{name}: {result.vertices:,} vertices in {result.seconds:.1f} s,"
-            f" {result.seconds / own:.2f}× the learner's own time{target}"
+            f"{Path(shape).name}: {result.vertices:,} vertices in {result.seconds:.2f} s,"
+            f" {result.seconds / own:.2f}× the learner's own time (target ≤ 2.5)"
         )
-    if "torus.STL" in a_vertex:
-        ratio = a_vertex["torus.STL"] / a_vertex["torus"]
+    if MESH in a_vertex:
+        ratio = a_vertex[MESH] / a_vertex["torus"]
         print(f"a vertex on torus.STL costs {ratio:.2f}× one on torus (target ≤ 5)")
+
+
+def adversaries():
+    names = [*STRICT, "gaussian", "laplace", "sample", "private"]
+    for name in names:
+        sqgame.play("sphere", "rescaled", name, eps=0.2)
+    for shape in WALKED:
+        runs = 1 if shape == "three-sphere" else 3
+        seconds = {
+            name: min(timed(sqgame.play, shape, "rescaled", name)[1] for _ in range(runs))
+            for name in names
+        }
+        ratios = sorted((own / seconds["noise"], name) for name, own in seconds.items())
+        dearest = ", ".join(f"{name} {ratio:.1f}×" for ratio, name in ratios[:-6:-1])
+        print(f"{shape}, over noise (target ≤ 2.5): {dearest}")
 
 
 def measured(learner, **keys):
@@ -97,17 +111,10 @@ def growth():
 
 
 def start_up():
-    def best(*command):
-        def once():
-            started = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            return time.perf_counter() - started
-
-        return min(once() for _ in range(7))
-
-    ours = best(Path(sys.executable).with_name("sqgame"), "--help")
-    peer = best(sys.executable, "-c", "import numpy, scipy.spatial")
-    print(f"sqgame --help takes {ours / peer:.2f}× importing NumPy and SciPy (target ≤ 1.5)")
+    peer = command_seconds(sys.executable, "-c", "import numpy, scipy.spatial", runs=7)
+    for arguments, target in (["--help"], 1.5), (["play", "circle"], 2.5):
+        ours = command_seconds(Path(sys.executable).with_name("sqgame"), *arguments, runs=7)
+        print(f"{' '.join(arguments)}: {ours / peer:.2f}× importing NumPy and SciPy (≤ {target})")
 
 
 def main():
@@ -115,6 +122,7 @@ def main():
     # A child's peak starts at its parent's, so this comes while the parent is still small.
     growth()
     referee_overhead()
+    adversaries()
 
 
 if __name__ == "__main__":

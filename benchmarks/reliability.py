@@ -10,14 +10,12 @@ import pandas as pd
 
 import sqgame
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+from .common import DATA, SHAPES, STRICT
 
 PAPERS = ["propagation", "naive"]
 FOUR = ["exact", "rounding", "noise", "swapper"]
-STRICT = [*FOUR, "packing", "decoy", "bias"]
 FIRST_SHAPES = ["circle", "trefoil", "wave", "sphere", "torus", "flat-torus"]
 TOPOLOGIES = ["sphere", "dumbbell", "torus", "klein", "projective-plane", "three-sphere"]
-SHAPES = list(dict.fromkeys([*FIRST_SHAPES, "snake", *TOPOLOGIES, "snake-surface"]))
 CURVE_FILES = [
     {"shape": str(DATA / "trefoil_ideal_328.txt"), "ambient": 16},
     {"shape": str(DATA / "trefoil_s3_200.csv"), "ambient": 16},

@@ -46,7 +46,10 @@ class Atlas(Learner):
                     return estimate
             except Refused:
                 return (yield from patched(cover.unfinished(rng), allowance.rest(), rng))
-        return (yield from Rescaled().play(allowance.rest(), rng))
+        walker = Rescaled()
+        found = yield from walker.play(allowance.rest(), rng)
+        self.why_resigned = walker.why_resigned
+        return found
 
 
 def _bears_charts(rules: Rules) -> bool:

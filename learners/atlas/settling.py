@@ -126,11 +126,15 @@ class Settler:
                 return belief, True
             # A direction that lies among those seen nearby costs only as many queries as they are.
             near = span(
-                np.vstack([chart.frame, *self._widened_lately, *(k.chart.frame for k in neighbours)])
+                np.vstack(
+                    [chart.frame, *self._widened_lately, *(k.chart.frame for k in neighbours)]
+                )
             )
             cheap = len(chart.frame) < len(near) <= rules.n / 2
             among = (
-                near if cheap and (yield from self._leaving(near, chart, density)) <= stray else None
+                near
+                if cheap and (yield from self._leaving(near, chart, density)) <= stray
+                else None
             )
             precision = min(FINENESS * self.aim / size, 0.1)
             found = yield from direction(
