@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import sqgame
-from sqgame.tournaments.store import read_run
+from sqgame.tournaments.store import read_run, reading
 
 from .common import command_seconds, timed
 from .match_costs import own_seconds
@@ -90,7 +90,8 @@ def frontiers(shapes, folder):
         out = folder / f"frontier-{size}"
         _, seconds = real(sqgame.frontier, shape, eps=eps, seeds=1, out=out, **keys)
         # Each step of its search waits for the last.
-        needed = sum(row["seconds"] for row in read_run(out).rows)
+        with reading(out) as store:
+            (needed,) = store.execute("SELECT sum(fields ->> 'seconds') FROM matches").fetchone()
         yield "frontier", "Python", size, seconds, needed, "its matches, on one core"
 
 

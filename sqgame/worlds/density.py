@@ -48,10 +48,11 @@ class Sloped(World):
         feet = self.base.nearest(points)
         return feet._replace(density=self._density(feet.points))
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
-        return self._reweighed(*self.base.graph(feet, offsets, precision))
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self.rough_graph(feet, offsets, GRAPH_TOLERANCE)
+
+    def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        return self._reweighed(*self.base.rough_graph(feet, offsets, precision))
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         points, weights = self.base.trace(feet, offsets)

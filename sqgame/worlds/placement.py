@@ -59,10 +59,11 @@ class Embedded(World):
     def project(self, points: ArrayLike) -> Floats:
         return self.lift(self.local.project(self.lower(np.asarray(points, float))))
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
-        points, weights = self.local.graph(*self._lowered(feet, offsets), precision)
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self.rough_graph(feet, offsets, GRAPH_TOLERANCE)
+
+    def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        points, weights = self.local.rough_graph(*self._lowered(feet, offsets), precision)
         return self.lift(points), weights
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:

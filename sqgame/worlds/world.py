@@ -149,14 +149,11 @@ class World(ABC):
         points, _, weights = self.at(patch, u)
         return points, weights
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         """M as a graph over its tangent planes at b feet.
 
         `offsets` (b, m, d) are tangent coordinates, no longer than 0.9 reaches. Returns the
-        (b, m, n) points of M above them, and the (b, m) probability per unit of offset. A
-        weight may be that of a point `precision` reaches away, and a point off by its square.
+        (b, m, n) points of M above them, and the (b, m) probability per unit of offset.
 
         The feet may be off M, and their frames tilted and skewed, as those of a bumped copy are.
         A point's offset is then still (point − foot) @ tangents.T.
@@ -176,8 +173,13 @@ class World(ABC):
             steps = np.linalg.solve(tilts, (goals[active] - shadows)[..., None])
             points[active] = found.points + (steps * found.tangents).sum(axis=1)
             weights[active] = found.density / np.abs(np.linalg.det(tilts))
-            active = active[np.abs(steps).max(axis=(1, 2)) > precision * self.reach]
+            active = active[np.abs(steps).max(axis=(1, 2)) > GRAPH_TOLERANCE * self.reach]
         return points.reshape(b, m, self.n), weights.reshape(b, m)
+
+    def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        """`graph`, for a world that can give it sooner if each weight may be that of a point
+        `precision` reaches away, and each point off by the square of that."""
+        return self.graph(feet, offsets)
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         """As `graph`, at any length, along b paths that set out from their feet in short steps.

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
+from ...geometry.arrays import packed
 from ...geometry.quadrature import BALL_VOLUME, BallRule
 from ...worlds.world import GRAPH_TOLERANCE, Feet, World
 
@@ -42,7 +43,7 @@ class Discs(NamedTuple):
     @staticmethod
     def of(world: World, centres: Floats, radii: Floats) -> "Discs":
         feet, figures = world.nearest(centres), np.empty((4, len(radii)))
-        points, density = _plain(feet.points), _plain(feet.density)
+        points, density = packed(feet.points), packed(feet.density)
         scale = BALL_VOLUME[world.d], world.d, float(world.reach)
         _measure(centres, radii, points, density, *scale, figures)
         return Discs._make([centres, radii, *figures, feet._replace(points=points)])
@@ -72,7 +73,7 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight
     )
     inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii)
     inset = np.minimum(inset, 0.1)
-    graph = partial(world.graph, precision=_precision(world, discs, float(share.min())))
+    graph = partial(world.rough_graph, precision=_precision(world, discs, float(share.min())))
     radii = _edge_radii(graph, discs, rule.rays, inset) * (1 - inset)[:, None]
     nodes, overshoot = _stretched(graph, discs, rule, radii, tight)
     if (rows := (overshoot > 0).nonzero()[0]).size:
@@ -85,7 +86,7 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight
 
 
 def _precision(world: World, discs: Discs, share: float) -> float:
-    """For `World.graph`: what moves no mean by more than `SLOPPINESS` of this share of its mass."""
+    """For `rough_graph`: what moves no mean by more than `SLOPPINESS` of this share of its mass."""
     radii = discs.radii.tolist()
     unevenness = world.density_lipschitz * world.reach / world.density_range[0]
     rate = 3 * max(radii) / world.reach + unevenness
@@ -99,7 +100,7 @@ def _edge_radii(graph: Graph, discs: Discs, rays: Floats, precision: Floats) -> 
     for _ in range(EDGE_STEPS):
         points, _ = graph(discs.feet, radii[:, :, None] * rays)
         moves = np.empty(len(rows))
-        _step_to_edge(*discs[:3], discs.feet.points, _plain(points), radii, moves)
+        _step_to_edge(*discs[:3], discs.feet.points, packed(points), radii, moves)
         whole[rows] = radii
         going = moves * discs.doubts > precision
         if not going.any():
@@ -120,17 +121,11 @@ def _stretched(
     d = rule.nodes.shape[1]
     stretch = np.minimum(radii @ rule.stretch, discs.radii[:, None])
     points, density = graph(discs.feet, stretch[:, :, None] * rule.nodes)
-    nodes = Nodes(_plain(points), BALL_VOLUME[d] * density, radii @ rule.slope, radii[:, 0] * 0)
+    nodes = Nodes(packed(points), BALL_VOLUME[d] * density, radii @ rule.slope, radii[:, 0] * 0)
     overshoot = np.empty(len(radii))
     balls = *discs[:3], discs.feet.points, discs.doubts + 2 * tight
     _weigh(*balls, d, rule.weights, rule.rim, stretch, *nodes, overshoot)
     return nodes, overshoot
-
-
-def _plain(array: Floats) -> Floats:
-    """As a kernel takes it. A user's world may give a view that cannot be written to."""
-    flags = array.flags
-    return array if flags.carray and array.dtype == float else np.array(array, float, order="C")
 
 
 @_kernel

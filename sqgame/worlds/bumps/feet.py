@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...geometry import Bools, Floats, Ints
+from ...geometry.arrays import packed
 from ...geometry.linear import squares
 from ..world import Feet, World
-from .mapping import BumpMap, kernel, packed
+from .mapping import BumpMap, kernel
 
 SETTLED = 1e-8
 """A Newton step below this share of the reach is taken along the tangent, and is the last."""

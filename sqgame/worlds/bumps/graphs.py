@@ -8,10 +8,11 @@ node's *track*, and s is the only unknown. A parabola through three points stand
 import numpy as np
 
 from ...geometry import Floats, Ints
+from ...geometry.arrays import packed
 from ...geometry.linear import squares
 from ..world import Feet, World
 from .bounds import SLOPE
-from .mapping import BumpMap, kernel, packed
+from .mapping import BumpMap, kernel
 
 NUDGE = 3e-6
 """In reaches. Two of a parabola's points lie so far to each side of the best guess."""
@@ -39,7 +40,7 @@ def bumped_graph(
     base: World, bumps: BumpMap, feet: Feet, offsets: Floats, precision: float
 ) -> tuple[Floats, Floats]:
     """As `World.graph`, for the image of `base` under `bumps` that are gentle."""
-    points, weights = map(packed, base.graph(feet, offsets, precision))
+    points, weights = map(packed, base.rough_graph(feet, offsets, precision))
     b, m, d = offsets.shape
     owners = bumps.owners(points.reshape(-1, base.n)).reshape(b, m)
     given = bumps.centres, bumps.vectors, bumps.width, NUDGE * base.reach, packed(feet.tangents)

@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from ...compiling import compiled
 from ...geometry import Floats, Ints
+from ...geometry.arrays import packed
 from ...geometry.linear import dot, spanning_axes, squares
 from ...geometry.polynomials import grid
 
@@ -91,11 +92,6 @@ class BumpMap:
         sources = points.copy()
         sources[rows] -= share[:, None] * self.vectors[owners[rows]]
         return sources
-
-
-def packed(array: Floats) -> Floats:
-    """The array as a kernel takes it. Any other layout would be compiled for anew."""
-    return np.require(array, float, ["C", "W"])
 
 
 @kernel

@@ -101,12 +101,13 @@ class Bumped(World):
     def nearest(self, points: Floats) -> Feet:
         return bumped_feet(self.base, self.map, self.height, self.reach, points)
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self.rough_graph(feet, offsets, GRAPH_TOLERANCE)
+
+    def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         if is_gentle(self.base, self.height, self.map.width, offsets):
             return bumped_graph(self.base, self.map, feet, offsets, precision)
-        return super().graph(feet, offsets, precision)
+        return super().graph(feet, offsets)
 
 
 def _check_arguments(base: World, centres: Floats, vectors: Floats, width: float) -> None:

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from ...geometry import Floats, Ints
 from ...geometry.polynomials import grid
 from ..measures import significant
-from ..world import GRAPH_TOLERANCE, DerivativeBounds, Feet, PatchPoints, World
+from ..world import DerivativeBounds, Feet, PatchPoints, World
 from . import kernels
 from .diameter import level_diameter
 from .surface import LevelSet, Sites, joined, tangent_frames
@@ -146,9 +146,7 @@ class MeshWorld(World):
         rows = np.arange(len(targets))
         return Sites(points[rows, best], normals[rows, best])
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         return self._above(feet, offsets, following=False)
 
     def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:

@@ -177,9 +177,10 @@ class Piecewise(World):
         weights *= self._scale
         return points, weights
 
-    def graph(
-        self, feet: Feet, offsets: Floats, precision: float = GRAPH_TOLERANCE
-    ) -> tuple[Floats, Floats]:
+    def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+        return self.rough_graph(feet, offsets, GRAPH_TOLERANCE)
+
+    def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         points, weights = self._followed(feet, offsets, precision)
         if np.isnan(weights.sum()):
             ball, node = np.nonzero(np.isnan(weights))
