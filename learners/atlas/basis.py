@@ -22,6 +22,9 @@ coefficients that it needs, but at a coarse ε the noise in high ones would bend
 NORMING_TURN = 0.7
 """In radians: how far a wave of the highest degree may turn from a point to the nearest node."""
 
+BLOCK = 64
+"""Points that go through each step of a polynomial together, as the processor's vectors."""
+
 
 class Basis:
     """K polynomials, by rising degree, each of mean square 1 on the disc and orthogonal there.
@@ -110,13 +113,27 @@ def _monomials(t: Floats, parents: Ints, axes: Ints) -> Floats:
 
 @compiled(fastmath=True)
 def _values(t: Floats, parents: Ints, axes: Ints, columns: Floats, owners: Ints) -> Floats:
-    out, terms = np.empty((len(t), columns.shape[1])), np.ones(len(parents))
-    for row in range(len(t)):
-        for j in range(1, len(terms)):
-            terms[j] = terms[parents[j]] * t[row, axes[j]]
-        for column in range(columns.shape[1]):
-            total = 0.0
-            for j in range(len(terms)):
-                total += terms[j] * columns[owners[row], column, j]
-            out[row, column] = total
+    (m, d), (tables, width, size) = t.shape, columns.shape
+    out, terms = np.empty((m, width)), np.ones((size + d + 1, BLOCK))
+    for first in range(0, m, BLOCK):
+        count = min(BLOCK, m - first)
+        for axis in range(d):
+            for i in range(count):
+                terms[size + axis, i] = t[first + i, axis]
+        for j in range(1, size):
+            term, parent, factor = terms[j], terms[parents[j]], terms[size + axes[j]]
+            for i in range(count):
+                term[i] = parent[i] * factor[i]
+        totals = terms[size + d]
+        for column in range(width):
+            for i in range(count):
+                totals[i] = 0.0
+            for j in range(size):
+                term, shared = terms[j], columns[0, column, j]
+                for i in range(count if tables == 1 else 0):
+                    totals[i] += term[i] * shared
+                for i in range(0 if tables == 1 else count):
+                    totals[i] += term[i] * columns[owners[first + i], column, j]
+            for i in range(count):
+                out[first + i, column] = totals[i]
     return out
