@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import Floats, Ints
-from ...geometry.quadrature import BALL_VOLUME, BallRule, ball_rule, widest_gap
+from ...geometry.quadrature import BALL_VOLUME, HIGHEST_EDGE, BallRule, ball_rule, widest_gap
 from ...protocol import CONTINUOUS, Smoothness
 from ...worlds.world import World
 from ..features import features_of
@@ -100,6 +100,10 @@ class Ladder:
         least = max(self._fewest_strata(disc, largest), rung.sampled * rung.size + 1)
         sizes = [size for size in STRATA[self._d] if size >= least]
         return rung._replace(sampled=True, size=sizes[0]) if sizes else None
+
+    def has_finest_edge(self, rung: Rung) -> bool:
+        """Whether to give up on a rim that missed the edge, which no higher rung follows better."""
+        return self._d == 3 and 2 * rung.size >= HIGHEST_EDGE[3]
 
     def is_too_coarse(self, disc: int, rung: Rung, largest: float) -> bool:
         """Whether a sample has met values so large that its variance cannot be trusted."""

@@ -81,6 +81,8 @@ def _climb(ladder: Ladder, rung: Rung, outcome: Outcome, waiting: dict[Rung, lis
     for place in (~settled).nonzero()[0].tolist():
         disc, excess, own = int(outcome.discs[place]), float(outcome.excess[place]), values[place]
         largest = float(np.abs(own).max()) if own.size else 1.0
+        if not own.size and ladder.has_finest_edge(rung):
+            continue
         if not excess <= 1 or ladder.is_too_coarse(disc, rung, largest):
             higher = ladder.above(disc, rung, excess, largest)
         else:
