@@ -5,8 +5,7 @@ import pytest
 from integration_cases import Asked, scenario
 
 from sqgame import Ball
-from sqgame.integration import means
-from sqgame.integration.edges import recent
+from sqgame.integration import means, recent
 
 
 @pytest.mark.parametrize("shape", ["torus", "three-sphere"])

@@ -18,8 +18,8 @@ from ...worlds.cells import Cells
 from ...worlds.world import Feet, World
 from ..features import features_of, resolving
 from ..integrand import FAR, WorkLimit, region_key
+from ..recent import recalled
 from .pieces import Share, whole_cells
-from .recent import recalled
 
 # In reaches of the base: the longest offset that `World.graph` takes.
 LONGEST = 0.9

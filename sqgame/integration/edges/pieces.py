@@ -12,9 +12,9 @@ from ...geometry.quadrature import lobatto
 from ...worlds.cells import CHUNK, Cells, Patches
 from ...worlds.world import World
 from ..integrand import POINT_LIMIT, WorkLimit, cell_count, region_key
+from ..recent import recalled
 from .cutting import AXES, COARSE, CUT_NUMBER, FRAME, cut_cells
 from .knives import BoxKnife, Cuts, Knife, knife_for
-from .recent import recalled
 from .screening import screen
 from .slices import BLURS, LIMITS, PIECE_MASS
 from .surrogates import Surrogates, fit_surrogates

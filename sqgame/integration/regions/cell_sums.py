@@ -15,8 +15,8 @@ from ...geometry.quadrature import line_rules
 from ...worlds.cells import CHUNK, Cells, Patches, joined, spread_out
 from ...worlds.world import World
 from ..edges.pieces import Pieces
-from ..edges.recent import recalled
 from ..integrand import HELD, Meter, WorkLimit, region_key
+from ..recent import recalled
 from . import fits
 
 # Fewer random nodes would make a cell's variance a guess. These are along each axis, by dimension.

@@ -5,7 +5,8 @@ reach allows. The graph is traced along rays from the foot of the centre.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from ...geometry import Ball, Floats
 from ...geometry.linear import squares
 from ...geometry.quadrature import BALL_VOLUME, lobatto, sphere_rule
 from ...worlds.world import Feet, World
+from ..integrand import region_key
+from ..recent import recalled
 from .nets import net_of
 
 # In reaches: the farthest that the centre may lie from M, and the longest step along a ray.
@@ -23,6 +26,9 @@ SAFE = 0.9
 STEEPEST = 6.0
 EDGE_STEPS = 14
 
+Arrays: TypeAlias = tuple[Floats, ...]
+"""What a step has found, or nothing if the ball is no dome."""
+
 
 class PolarRule(NamedTuple):
     """s nodes along each of r rays. The last of each lies just inside the ball's edge."""
@@ -32,61 +38,58 @@ class PolarRule(NamedTuple):
 
 
 class Dome:
-    """The rules on one ball. Each depends on its size alone, never on those laid before."""
+    """The rules on one ball, with rims within twice `precision` of its edge, in radii."""
 
-    def __init__(self, ball: Ball, foot: Feet, precision: float) -> None:
-        """The rim will lie within twice `precision` of the edge, as a share of the radius."""
-        self._ball, self._foot, self._precision = ball, foot, precision
-        self._edges: dict[int, Floats | None] = {}
-        self._rules: dict[tuple[int, int], PolarRule | None] = {}
-        self.floats = 0
-        """How many it holds."""
+    def __init__(self, world: World, ball: Ball, precision: float) -> None:
+        self._world, self._ball, self._precision = world, ball, precision
 
-    @staticmethod
-    def of(world: World, ball: Ball, precision: float) -> "Dome | None":
-        """None if the ball is no dome, as far as can be told before a rule is laid."""
+    def rule(self, order: int, steps: int) -> PolarRule | None:
+        """With the rays of `sphere_rule`, and Lobatto's nodes. None if the ball is no dome."""
+        if not (foot := self._recalled(self._foot)):
+            return None
+        self._feet = Feet(*foot)
+        edges = self._recalled(lambda: self._edge(sphere_rule(self._world.d, order)[0]), order)
+        found = edges and self._recalled(lambda: self._laid(edges[0], order, steps), order, steps)
+        return PolarRule(*found) if found else None
+
+    def _recalled(self, make: Callable[[], Arrays], *size: int) -> Arrays:
+        return recalled(self._world, (Dome, region_key(self._ball), self._precision, size), make)
+
+    def _foot(self) -> Arrays:
+        """The foot of the centre, if the ball cuts one disc about it from M."""
+        world, ball = self._world, self._ball
         foot = world.nearest(ball.centre[None])
         lift = math.dist(foot.points[0], ball.centre)
-        if lift >= min(HIGHEST * world.reach, ball.radius * (1 - 4 * precision)):
-            return None
-        if ball.radius > SAFE * world.reach and not (
-            (net := net_of(world)) and net.meets_once(ball)
-        ):
-            return None
-        return Dome(ball, foot, precision)
+        if lift >= min(HIGHEST * world.reach, ball.radius * (1 - 4 * self._precision)):
+            return ()
+        safe = ball.radius <= SAFE * world.reach
+        return foot if safe or ((net := net_of(world)) and net.meets_once(ball)) else ()
 
-    def rule(self, world: World, order: int, steps: int) -> PolarRule | None:
-        """With the rays of `sphere_rule`, and Lobatto's nodes. None if M is no such graph."""
-        if (order, steps) not in self._rules:
-            if order not in self._edges:
-                self._edges[order] = self._edge(world, sphere_rule(world.d, order)[0])
-            edges = self._edges[order]
-            rule = None if edges is None else self._laid(world, edges, order, steps)
-            self._rules[order, steps] = rule
-            self.floats += rule.points.size + rule.weights.size if rule else 0
-        return self._rules[order, steps]
-
-    def _laid(self, world: World, edges: Floats, order: int, steps: int) -> PolarRule | None:
+    def _laid(self, edges: Floats, order: int, steps: int) -> Arrays:
+        world = self._world
         (rays, shares), (ticks, weights), d = sphere_rule(world.d, order), lobatto(steps), world.d
         ticks = (ticks + 1) / 2
-        points, density, distances = self._traced(world, None, rays, edges[:, None] * ticks)
+        points, density, distances = self._traced(None, rays, edges[:, None] * ticks)
         rising = (distances[:, 1:] > distances[:, :-1] - 1e-9 * self._ball.radius).all()
         gentle = (density <= STEEPEST * world.density_range[1]).all() and (density > 0).all()
         if not (rising and gentle and (distances < self._ball.radius).all()):
-            return None
+            return ()
         volumes = np.outer(BALL_VOLUME[d] * d * shares * edges**d, weights * ticks ** (d - 1))
         return PolarRule(points.reshape(-1, world.n), density * volumes)
 
-    def _edge(self, world: World, rays: Floats) -> Floats | None:
+    def _edge(self, rays: Floats) -> Arrays:
         """The tangent lengths at which the rays come to the rim, by safeguarded secants."""
         radius, rows = self._ball.radius, np.arange(len(rays))
-        goal, count = radius * (1 - self._precision), 2 + math.ceil(radius / (STRIDE * world.reach))
+        goal, count = (
+            radius * (1 - self._precision),
+            2 + math.ceil(radius / (STRIDE * self._world.reach)),
+        )
         ticks = np.linspace(0, radius, count + 1)
-        points, _, distances = self._traced(world, None, rays, np.tile(ticks, (len(rays), 1)))
+        points, _, distances = self._traced(None, rays, np.tile(ticks, (len(rays), 1)))
         # A path is lost past a fold, which may lie just outside the ball.
         out = (distances < goal).argmin(axis=1)
         if not out.all():
-            return None
+            return ()
         starts, start = points[rows, out - 1], ticks[out - 1]
         low, high = start, ticks[out]
         old, old_miss = low, distances[rows, out - 1] - goal
@@ -94,22 +97,22 @@ class Dome:
         for _ in range(EDGE_STEPS):
             found = np.abs(new_miss) <= self._precision * radius / 2
             if found.all():
-                return new
+                return (new,)
             with np.errstate(all="ignore"):
                 secant = new - new_miss * (new - old) / (new_miss - old_miss)
             trial = np.where((low < secant) & (secant < high), secant, (low + high) / 2)
             old, old_miss, new = new, new_miss, np.where(found, new, trial)
-            new_miss = self._traced(world, starts, rays, (new - start)[:, None])[2][:, 0] - goal
+            new_miss = self._traced(starts, rays, (new - start)[:, None])[2][:, 0] - goal
             low, high = np.where(new_miss < 0, new, low), np.where(new_miss < 0, high, new)
-        return None
+        return ()
 
     def _traced(
-        self, world: World, starts: Floats | None, rays: Floats, lengths: Floats
+        self, starts: Floats | None, rays: Floats, lengths: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """`World.trace` at (r, s) lengths along rays, from points of M or else from the foot, and
         the distances from the centre."""
-        feet = self._foot.take(np.zeros(len(rays), int))
+        feet = self._feet.take(np.zeros(len(rays), int))
         feet = feet if starts is None else feet._replace(points=starts)
-        points, density = world.trace(feet, lengths[:, :, None] * rays[:, None])
+        points, density = self._world.trace(feet, lengths[:, :, None] * rays[:, None])
         distances = np.sqrt(squares(points - self._ball.centre))
         return points, density, np.where(np.isnan(density), np.nan, distances)

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from functools import cache
 from typing import cast
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -12,7 +11,7 @@ from numpy.polynomial import legendre
 from ...geometry import Ball, Floats
 from ...geometry.quadrature import BALL_VOLUME, lobatto
 from ...worlds.world import World
-from ..integrand import HELD, Integrand, Meter, region_key
+from ..integrand import HELD, Integrand, Meter
 from ..small_balls.ladder import rim_orders
 from .domes import STRIDE, Dome, PolarRule
 
@@ -28,11 +27,6 @@ RIM_SHARE = 0.1
 ROUGHEST = 0.01
 # One more rung lowers the error of a smooth function by up to about this factor.
 GAIN = 300
-# The domes of the latest rounds are kept, up to so many and so many floats. A learner often asks
-# about one ball again.
-KEPT_DOMES, KEPT_FLOATS = 1024, HELD // 2
-
-_kept: WeakKeyDictionary[World, dict[object, Dome | None]] = WeakKeyDictionary()
 
 
 def polar_mean(world: World, integrand: Integrand, tau: float) -> Floats | None:
@@ -45,19 +39,7 @@ def polar_mean(world: World, integrand: Integrand, tau: float) -> Floats | None:
     precision = min(RIM_SHARE * tau / 10 / (6 * world.d * mass), 1e-4)
     if precision * ball.radius < 1e-13 * world.diameter:
         return None
-    if (dome := _dome(world, ball, precision)) is None:
-        return None
-    return _climbed(world, dome, Meter(integrand, world.n), mass, tau / 10)
-
-
-def _dome(world: World, ball: Ball, precision: float) -> Dome | None:
-    kept, key = _kept.setdefault(world, {}), (region_key(ball), precision)
-    if key not in kept:
-        while len(kept) >= KEPT_DOMES or sum(d.floats for d in kept.values() if d) > KEPT_FLOATS:
-            for oldest in list(kept)[: 1 + len(kept) // 4]:
-                del kept[oldest]
-        kept[key] = Dome.of(world, ball, precision)
-    return kept[key]
+    return _climbed(world, Dome(world, ball, precision), Meter(integrand, world.n), mass, tau / 10)
 
 
 def _climbed(
@@ -72,7 +54,7 @@ def _climbed(
         order, steps = ORDERS[d][around], STEPS[d][along]
         if 2 * order ** (d - 1) * steps * world.n > HELD / 4:
             return None
-        if (rule := dome.rule(world, order, steps)) is None:
+        if (rule := dome.rule(order, steps)) is None:
             return None
         by_ray, by_step = _sums(rule, meter)
         errors = _errors(d, order, by_ray, by_step)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ...worlds.world import World
+from ..worlds.world import World
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
