@@ -122,24 +122,32 @@ def _means(
 ) -> Iterator[Found]:
     left = wanted.copy()
 
-    def each(method: Callable[[Integrand], Floats | None], numbers: Ints) -> Iterator[Found]:
+    def each(method: Callable[[int], Floats | None], numbers: Ints) -> Iterator[Found]:
         for number in numbers[left[numbers]].tolist():
             try:
-                mean = method(integrands[number])
+                mean = method(number)
             except WorkLimit:
                 raise WorkLimit(number) from None
             if mean is not None:
                 left[number] = False
                 yield Found(np.array([number]), mean[None])
 
+    def faint(number: int) -> Floats | None:
+        def own_slack(mean: Floats) -> Floats:
+            return slack(Found(np.array([number]), mean[None]))[0] if slack else 0 * mean
+
+        return faint_mean(world, integrands[number], tau, seed, own_slack if slack else None)
+
     for alike in balls:
         if isinstance(alike.smooth, float):
-            yield from each(lambda one: faint_mean(world, one, tau, seed), alike.numbers)
+            yield from each(faint, alike.numbers)
         for found in ball_means(world, integrands, alike, left[alike.numbers], tau, slack):
             left[found.numbers] = False
             yield found
         if alike.smooth == CONTINUOUS and left.any():
-            yield from each(lambda one: polar_mean(world, one, tau), alike.numbers)
+            yield from each(
+                lambda number: polar_mean(world, integrands[number], tau), alike.numbers
+            )
     if left.any():
         # Imported here, since most matches never need it.
         from .regions.means import remaining_means

@@ -134,8 +134,15 @@ def test_a_whole_round_is_one_query_with_its_parts():
     assert result.message == "The answer to round 1 has shape (11,), not (12,)."
 
 
-@pytest.mark.parametrize("kind", ["shift", "tilt", "ripple"])
-def test_towards_is_the_clipped_mean(kind):
+@pytest.mark.parametrize(
+    ("shape", "learner", "kind"),
+    [
+        ("sphere", "rescaled", "shift"),
+        ("circle", "rescaled", "ripple"),
+        ("circle", "atlas", "tilt"),
+    ],
+)
+def test_towards_is_the_clipped_mean(shape, learner, kind):
     class Checking(Decoy):
         @sqgame.by_round
         def answer(self, ask):
@@ -143,7 +150,7 @@ def test_towards_is_the_clipped_mean(kind):
             assert ask.towards(self.decoy) == pytest.approx(slow, abs=self.rules.tau / 5)
             return slow
 
-    result = sqgame.play("sphere", "rescaled", Checking(kind, gap=1), eps=0.15, tau=1e-4)
+    result = sqgame.play(shape, learner, Checking(kind, gap=1), eps=0.15, tau=1e-4)
     assert result.outcome == "win", result.message
 
 

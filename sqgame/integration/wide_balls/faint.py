@@ -4,6 +4,7 @@ Such are the checks of a learner that is right, and the search is then all that 
 """
 
 import math
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -21,8 +22,17 @@ CAUTION = 2
 PILOT = 2_000
 
 
-def faint_mean(world: World, integrand: Integrand, tau: float, seed: int) -> Floats | None:
-    """The (k,) means from nodes drawn at random, if every node adds next to nothing."""
+def faint_mean(
+    world: World,
+    integrand: Integrand,
+    tau: float,
+    seed: int,
+    slack: Callable[[Floats], Floats] | None = None,
+) -> Floats | None:
+    """The (k,) means from nodes drawn at random, if every node adds next to nothing.
+
+    `slack` gives, for some means, how much more than the tolerance each may be off.
+    """
     ball = cast(Ball, integrand.within)
     if not NARROWEST * world.reach <= ball.radius <= world.diameter or not (net := net_of(world)):
         return None
@@ -45,7 +55,10 @@ def faint_mean(world: World, integrand: Integrand, tau: float, seed: int) -> Flo
         if (inside := ball.contains(points)).any():
             terms = meter.values(points[inside]) * (weights * shares[own])[inside, None]
             total, variance = total + terms.sum(axis=0), variance + (terms * terms).sum(axis=0)
-            if CAUTION * DEVIATIONS * math.sqrt(variance.max()) > tau / 10:
+            if slack is None and CAUTION * DEVIATIONS * math.sqrt(variance.max()) > tau / 10:
                 return None
         first, last = last, min(last + meter.batch(), int(ends[-1]))
-    return total if meter.points else None
+    if not meter.points:
+        return None
+    allowed = tau / 10 + (slack(total) if slack else 0)
+    return total if (CAUTION * DEVIATIONS * np.sqrt(variance) <= allowed).all() else None
