@@ -25,6 +25,8 @@ BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```', re.MULTILINE | 
 
 def run_command(line):
     words = shlex.split(line, comments=True)
+    if words[:1] == ["python"] and words[1].startswith("examples/"):
+        runpy.run_path(words[1], run_name="__main__")
     if words[:1] != ["sqgame"]:
         return
     if "--scheduler" in words or re.search(r"#.*minute", line):
