@@ -145,8 +145,8 @@ class Query:
 class BallQueries(Sequence[Query]):
     """Queries on b balls that share one function, which the referee calls on many balls at once.
 
-    It stands wherever a list of queries does, and is far quicker if it is a round of its own. The
-    answers come back as one array, of shape (b,) or (b, k).
+    It stands wherever a list of queries does, and a match is quicker if it is a round of its own.
+    The answers come back as one array, of shape (b,) or (b, k).
 
     Args:
         fn: Maps (r, m, n) points and the (r,) numbers of their balls to (r, m) or (r, m, k) values
@@ -192,13 +192,20 @@ class BallQueries(Sequence[Query]):
         if isinstance(index, int | np.integer):
             row = range(len(self))[index]
             ball = Ball(self.centres[row], self.radii[row])
-            return Query(lambda x: fn(x[None], np.array([row]))[0], ball, smooth, label)
+            own = _wrapping(fn, lambda x: fn(x[None], np.array([row]))[0])
+            return Query(own, ball, smooth, label)
         kept = np.arange(len(self))[index]
         balls = self.centres[kept], self.radii[kept]
-        return BallQueries(lambda x, rows: fn(x, kept[rows]), *balls, smooth, label)
+        return BallQueries(_wrapping(fn, lambda x, rows: fn(x, kept[rows])), *balls, smooth, label)
 
     def __repr__(self) -> str:
         return f"BallQueries({len(self)} balls, label={self.label!r})"
+
+
+def _wrapping(inner: object, outer: Callable[..., Any]) -> Callable[..., Any]:
+    """The referee tests each function's code at its first use, and so must see through `outer`."""
+    vars(outer)["__wrapped__"] = inner
+    return outer
 
 
 class Estimate:

@@ -1,6 +1,7 @@
 """A round as the adversary sees it. It gets copies, so it cannot move its own intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -54,23 +55,27 @@ def whole_ask(round: Round) -> Ask:
     def values(points: Floats) -> Floats:
         return np.column_stack([lent(query, round.rules.n)(points) for query in round.checked])
 
+    def queries() -> Sequence[Query]:
+        if isinstance(round.checked, CheckedBatch):
+            return round.checked.lent()
+        return [lent(query, round.rules.n) for query in round.checked]
+
     arrays = round.mean.copy(), round.low.copy(), round.high.copy()
-    ask = _WholeAsk(Query(values), round.number, *arrays, round.mean_under)
-    ask.source = round
-    return ask
+    under = round.mean_under, partial(round.mean_under, clipped=True)
+    return _WholeAsk(Query(values), round.number, *arrays, *under, partial(asks, round), queries)
 
 
+@dataclass(slots=True, eq=False)
 class _WholeAsk(Ask):
-    source: Round
+    _roughly_under: Callable[[World], Floats]
+    _parts: Callable[[], list[Ask]]
+    _queries: Callable[[], Sequence[Query]]
 
     def towards(self, world: World) -> Floats:
-        return self.source.mean_under(world, clipped=True).clip(self.low, self.high)
+        return self._roughly_under(world).clip(self.low, self.high)
 
     def parts(self) -> list[Ask]:
-        return asks(self.source)
+        return self._parts()
 
     def queries(self) -> Sequence[Query]:
-        checked, n = self.source.checked, self.source.rules.n
-        if isinstance(checked, CheckedBatch):
-            return checked.lent()
-        return [lent(query, n) for query in checked]
+        return self._queries()

@@ -122,8 +122,9 @@ def _means(
 ) -> Iterator[Found]:
     left = wanted.copy()
 
-    def each(method: Callable[[int], Floats | None], numbers: Ints) -> Iterator[Found]:
-        for number in numbers[left[numbers]].tolist():
+    def each(method: Callable[[int], Floats | None], alike: Balls) -> Iterator[Found]:
+        near = np.abs(alike.centres).max(axis=1) < FAR
+        for number in alike.numbers[left[alike.numbers] & near].tolist():
             try:
                 mean = method(number)
             except WorkLimit:
@@ -140,14 +141,12 @@ def _means(
 
     for alike in balls:
         if isinstance(alike.smooth, float):
-            yield from each(faint, alike.numbers)
+            yield from each(faint, alike)
         for found in ball_means(world, integrands, alike, left[alike.numbers], tau, slack):
             left[found.numbers] = False
             yield found
         if alike.smooth == CONTINUOUS and left.any():
-            yield from each(
-                lambda number: polar_mean(world, integrands[number], tau), alike.numbers
-            )
+            yield from each(lambda number: polar_mean(world, integrands[number], tau), alike)
     if left.any():
         # Imported here, since most matches never need it.
         from .regions.means import remaining_means

@@ -54,8 +54,8 @@ class Sloped(World):
     def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         return self._reweighed(*self.base.rough_graph(feet, offsets, precision))
 
-    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        points, weights = self.base.trace(feet, offsets)
+    def trace(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        points, weights = self.base.trace(feet, offsets, precision)
         return self._reweighed(np.nan_to_num(points), weights)
 
     def _reweighed(self, points: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -66,8 +66,8 @@ class Embedded(World):
         points, weights = self.local.rough_graph(*self._lowered(feet, offsets), precision)
         return self.lift(points), weights
 
-    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        points, weights = self.local.trace(*self._lowered(feet, offsets))
+    def trace(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        points, weights = self.local.trace(*self._lowered(feet, offsets), precision)
         return self.lift(points), weights
 
     def _lowered(self, feet: Feet, offsets: Floats) -> tuple[Feet, Floats]:

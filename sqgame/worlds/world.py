@@ -181,8 +181,8 @@ class World(ABC):
         `precision` reaches away, and each point off by the square of that."""
         return self.graph(feet, offsets)
 
-    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        """As `graph`, at any length, along b paths that set out from their feet in short steps.
+    def trace(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+        """As `rough_graph`, at any length, along b paths that leave their feet in short steps.
 
         A weight is NaN where the path is lost, as it is past a fold. The referee sums wide balls
         sooner on a world that has this, and says so in `traces`.

@@ -158,3 +158,13 @@ def test_an_empty_batch_is_an_empty_round():
     result = sqgame.play("circle", Asking(form=lambda queries: queries[:0]))
     assert (result.reason, result.rounds, result.queries) == ("resigned", 1, 0)
     assert isinstance(BallQueries(waves, [[0.0]], 1)[0], Query)
+
+
+def test_a_function_is_tested_at_its_first_use_also_in_a_part_of_a_batch():
+    class Slicing(sqgame.Learner):
+        def play(self, rules, rng):
+            for fn in waves, lambda x, _: np.tanh(x - x.mean(axis=1, keepdims=True)):
+                yield BallQueries(fn, centres(rules), 0.3, "continuous")[:2]
+
+    result = sqgame.play("circle", Slicing())
+    assert result.reason == "foul" and "round 2 is not pointwise" in result.message

@@ -128,3 +128,37 @@ def test_the_search_of_a_faint_function_finds_a_feature_of_the_promised_mass(d):
         axis /= np.linalg.norm(axis)
         spiked = Asked(lambda x, axis=axis: x @ axis > level, ball, mass)
         assert faint_mean(world, spiked, tau, seed) is None
+
+
+def test_a_bump_that_is_lighter_than_the_promised_mass_is_still_resolved():
+    top = np.array([[0, 1.2, 1.6]])
+    world = scenario("sphere").world.bumped(top, top * 1e-4, 0.05)
+
+    def rise(x):
+        return np.clip((np.linalg.norm(x, axis=1) - 2) / 2e-4, -1, 1)
+
+    # The profile (1 − s²)³ has a mean of 1/4 on its disc.
+    truth = 0.05**2 / 16 / 4
+    for seed in range(4):
+        found = means([world], [Asked(rise, Ball([2.0, 0, 0], 3.0), 1e-2)], 1e-6, seed)
+        assert found[0][0, 0] == pytest.approx(truth, abs=1e-7)
+
+
+@pytest.mark.parametrize("tau", [2e-6, 1e-8, 1e-9])
+def test_the_mass_of_an_arc_that_is_wide_or_barely_met(tau):
+    world, rng, settled = scenario("circle").world, np.random.default_rng(0), 0
+    for _ in range(30):
+        pole = across(rng, world)
+        grazing = Ball(2.9 * pole, 0.9 + 10 ** rng.uniform(-6, -3))
+        for ball in grazing, Ball(2 * pole, rng.uniform(1.9, 2.4)):
+            if (found := polar_mean(world, Asked(one, ball, "continuous"), tau)) is not None:
+                settled += 1
+                truth = np.arccos(cap_height(ball) / 2) / np.pi
+                assert found[0] == pytest.approx(truth, abs=tau / 10)
+    assert settled >= 10
+
+
+@pytest.mark.parametrize("smooth", ["continuous", 1e-3])
+def test_a_wide_ball_that_is_very_far_away_is_empty(smooth):
+    asked = Asked(one, Ball([1e160, 0, 0], 2.5), smooth)
+    assert means([scenario("sphere").world], [asked], 1e-4)[0] == 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from types import FunctionType
 from typing import Any, cast
 
 import numpy as np
@@ -222,7 +223,9 @@ def checked(queries: Sequence[Query], round: int, rules: Rules) -> list[CheckedQ
 
 def code_of(fn: object) -> object:
     """What the functions that one definition makes have in common."""
-    return getattr(fn, "__code__", type(fn))
+    inner = getattr(fn, "__wrapped__", None) if isinstance(fn, FunctionType) else None
+    code = getattr(fn, "__code__", type(fn))
+    return code if inner is None else (code, code_of(inner))
 
 
 def drawing_foul(

@@ -14,6 +14,7 @@ from ...compiling import compiled
 from ...geometry import Bools, Floats, Ints
 from ...geometry.arrays import packed
 from ...geometry.quadrature import BALL_VOLUME, BallRule
+from ...worlds.cells import FINEST
 from ...worlds.world import GRAPH_TOLERANCE, Feet, World
 
 # In reaches. The graph grows steep beyond, and the edge slow to find.
@@ -71,7 +72,7 @@ def lay_rule(world: World, discs: Discs, rule: BallRule, tolerance: float, tight
     inset = (
         share / (8 * world.d) if tight else np.minimum(np.sqrt(share), share / discs.doubts) / 10
     )
-    inset = np.maximum(np.minimum(inset, 2e-3), 1e-13 * world.diameter / discs.flat_radii)
+    inset = np.maximum(np.minimum(inset, 2e-3), FINEST * world.diameter / discs.flat_radii)
     inset = np.minimum(inset, 0.1)
     graph = partial(world.rough_graph, precision=_precision(world, discs, float(share.min())))
     radii = _edge_radii(graph, discs, rule.rays, inset) * (1 - inset)[:, None]
@@ -90,7 +91,8 @@ def _precision(world: World, discs: Discs, share: float) -> float:
     radii = discs.radii.tolist()
     unevenness = world.density_lipschitz * world.reach / world.density_range[0]
     rate = 3 * max(radii) / world.reach + unevenness
-    return max(min(SLOPPINESS * share / rate, 1e-4 * min(radii) / world.reach), GRAPH_TOLERANCE)
+    loosest = max(1e-4 * min(radii) / world.reach, GRAPH_TOLERANCE)
+    return max(min(SLOPPINESS * share / rate, loosest), FINEST * world.diameter / world.reach)
 
 
 def _edge_radii(graph: Graph, discs: Discs, rays: Floats, precision: Floats) -> Floats:

@@ -13,7 +13,8 @@ import numpy as np
 from ...geometry import Ball, Floats
 from ...geometry.linear import squares
 from ...geometry.quadrature import BALL_VOLUME, lobatto, sphere_rule
-from ...worlds.world import Feet, World
+from ...worlds.cells import FINEST
+from ...worlds.world import GRAPH_TOLERANCE, Feet, World
 from ..integrand import region_key
 from ..recent import recalled
 from .nets import net_of
@@ -38,10 +39,14 @@ class PolarRule(NamedTuple):
 
 
 class Dome:
-    """The rules on one ball, with rims within twice `precision` of its edge, in radii."""
+    """The rules on one ball, which leave at most the mass `strip` outside their rims."""
 
-    def __init__(self, world: World, ball: Ball, precision: float) -> None:
-        self._world, self._ball, self._precision = world, ball, precision
+    def __init__(self, world: World, ball: Ball, strip: float) -> None:
+        self._world, self._ball, self._strip = world, ball, strip
+        self.mass = world.density_range[1] * BALL_VOLUME[world.d] * ball.radius**world.d
+        """That of a flat disc at the highest density."""
+        # In radii. The rim of a steep graph is longer, and its strip wider, than a flat disc's.
+        self._precision = min(strip / max(6 * world.d * self.mass, 1e-300), 1e-4)
 
     def rule(self, order: int, steps: int) -> PolarRule | None:
         """With the rays of `sphere_rule`, and Lobatto's nodes. None if the ball is no dome."""
@@ -53,11 +58,13 @@ class Dome:
         return PolarRule(*found) if found else None
 
     def _recalled(self, make: Callable[[], Arrays], *size: int) -> Arrays:
-        return recalled(self._world, (Dome, region_key(self._ball), self._precision, size), make)
+        return recalled(self._world, (Dome, region_key(self._ball), self._strip, size), make)
 
     def _foot(self) -> Arrays:
         """The foot of the centre, if the ball cuts one disc about it from M."""
         world, ball = self._world, self._ball
+        if self._precision * ball.radius < FINEST * world.diameter:
+            return ()
         foot = world.nearest(ball.centre[None])
         lift = math.dist(foot.points[0], ball.centre)
         if lift >= min(HIGHEST * world.reach, ball.radius * (1 - 4 * self._precision)):
@@ -74,7 +81,13 @@ class Dome:
         gentle = (density <= STEEPEST * world.density_range[1]).all() and (density > 0).all()
         if not (rising and gentle and (distances < self._ball.radius).all()):
             return ()
-        volumes = np.outer(BALL_VOLUME[d] * d * shares * edges**d, weights * ticks ** (d - 1))
+        cones = BALL_VOLUME[d] * d * shares * edges**d
+        # The strip outside the rim is the wider, the more nearly M runs along the ball's edge.
+        rises = np.maximum(distances[:, -1] - distances[:, -2], 1e-300) / (1 - ticks[-2])
+        strip = (cones * density[:, -1]) @ ((self._ball.radius - distances[:, -1]) / rises)
+        if strip > self._strip:
+            return ()
+        volumes = np.outer(cones, weights * ticks ** (d - 1))
         return PolarRule(points.reshape(-1, world.n), density * volumes)
 
     def _edge(self, rays: Floats) -> Arrays:
@@ -113,6 +126,7 @@ class Dome:
         the distances from the centre."""
         feet = self._feet.take(np.zeros(len(rays), int))
         feet = feet if starts is None else feet._replace(points=starts)
-        points, density = self._world.trace(feet, lengths[:, :, None] * rays[:, None])
+        precision = min(self._precision, GRAPH_TOLERANCE)
+        points, density = self._world.trace(feet, lengths[:, :, None] * rays[:, None], precision)
         distances = np.sqrt(squares(points - self._ball.centre))
         return points, density, np.where(np.isnan(density), np.nan, distances)

@@ -10,7 +10,9 @@ from typing import cast
 import numpy as np
 
 from ...geometry import Ball, Floats
+from ...geometry.quadrature import BALL_VOLUME
 from ...worlds.world import World
+from ..features import features_of
 from ..integrand import DEVIATIONS, Integrand, Meter, probes_for
 from .nets import net_of
 
@@ -37,7 +39,7 @@ def faint_mean(
     if not NARROWEST * world.reach <= ball.radius <= world.diameter or not (net := net_of(world)):
         return None
     rows, distances = net.near(ball)
-    if not len(rows):
+    if not len(rows) or _holds_lighter_feature(world, ball, max(float(integrand.smooth), tau)):
         return None
     # A fit is at its worst towards the edge.
     rows = rows[np.argsort(-distances, kind="stable")]
@@ -62,3 +64,12 @@ def faint_mean(
         return None
     allowed = tau / 10 + (slack(total) if slack else 0)
     return total if (CAUTION * DEVIATIONS * np.sqrt(variance) <= allowed).all() else None
+
+
+def _holds_lighter_feature(world: World, ball: Ball, mass: float) -> bool:
+    """Whether nodes that find so much mass could miss one of the world's own features."""
+    return any(
+        world.density_range[0] * BALL_VOLUME[world.d] * (features.width / 2) ** world.d < mass
+        and features.meet(ball)
+        for features in features_of(world)
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from ...geometry import Ball, Floats
-from ...geometry.quadrature import BALL_VOLUME, lobatto
+from ...geometry.quadrature import lobatto
 from ...worlds.world import World
 from ..integrand import HELD, Integrand, Meter
 from ..small_balls.ladder import rim_orders
@@ -34,21 +34,17 @@ def polar_mean(world: World, integrand: Integrand, tau: float) -> Floats | None:
     ball = cast(Ball, integrand.within)
     if not world.traces or ball.radius > world.diameter:
         return None
-    # The rim of a steep graph is longer, and its strip wider, than a flat disc's.
-    mass = world.density_range[1] * BALL_VOLUME[world.d] * ball.radius**world.d
-    precision = min(RIM_SHARE * tau / 10 / (6 * world.d * mass), 1e-4)
-    if precision * ball.radius < 1e-13 * world.diameter:
-        return None
-    return _climbed(world, Dome(world, ball, precision), Meter(integrand, world.n), mass, tau / 10)
+    dome = Dome(world, ball, RIM_SHARE * tau / 10)
+    return _climbed(world, dome, Meter(integrand, world.n), tau / 10)
 
 
-def _climbed(
-    world: World, dome: Dome, meter: Meter, mass: float, tolerance: float
-) -> Floats | None:
+def _climbed(world: World, dome: Dome, meter: Meter, tolerance: float) -> Floats | None:
     """Add rays, or nodes along them, until the last terms of the sums along each axis are small."""
     d, radius = world.d, cast(Ball, meter.integrand.within).radius
     allowed = (1 - RIM_SHARE) * tolerance
-    around = bisect_left(ORDERS[d], 0.95 * rim_orders(d, np.array(mass / tolerance), kink=True))
+    around = bisect_left(
+        ORDERS[d], 0.95 * rim_orders(d, np.array(dome.mass / tolerance), kink=True)
+    )
     along = bisect_left(STEPS[d], math.pi / 2 * radius / (STRIDE * world.reach))
     while around < len(ORDERS[d]) and along < len(STEPS[d]):
         order, steps = ORDERS[d][around], STEPS[d][along]

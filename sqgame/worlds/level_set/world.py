@@ -149,7 +149,7 @@ class MeshWorld(World):
     def graph(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
         return self._above(feet, offsets, following=False)
 
-    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
+    def trace(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         return self._above(feet, offsets, following=True)
 
     def _above(self, feet: Feet, offsets: Floats, following: bool) -> tuple[Floats, Floats]:

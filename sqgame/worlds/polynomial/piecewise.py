@@ -164,10 +164,7 @@ class Piecewise(World):
         gaps = cdist(targets, self._tree.data)
         return gaps.min(axis=1), gaps.argmin(axis=1)
 
-    def trace(self, feet: Feet, offsets: Floats) -> tuple[Floats, Floats]:
-        return self._followed(feet, offsets, GRAPH_TOLERANCE)
-
-    def _followed(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
+    def trace(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
         centres = feet.points - self._origin
         starts = self._seeds.take(self._nearest_seeds(centres)[1])
         points, weights = self._patchwork.graph(
@@ -181,7 +178,7 @@ class Piecewise(World):
         return self.rough_graph(feet, offsets, GRAPH_TOLERANCE)
 
     def rough_graph(self, feet: Feet, offsets: Floats, precision: float) -> tuple[Floats, Floats]:
-        points, weights = self._followed(feet, offsets, precision)
+        points, weights = self.trace(feet, offsets, precision)
         if np.isnan(weights.sum()):
             ball, node = np.nonzero(np.isnan(weights))
             again = super().graph(feet.take(ball), offsets[ball, node, None])
