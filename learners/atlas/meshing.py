@@ -30,6 +30,9 @@ ZONES = np.array([0.5, 0.7, 0.85, 1.0])
 RIVALS = 6
 """A simplex that leaves its chart's disc looks among so many of the nearest for another."""
 
+DEEPEST = 16
+"""If none of those holds it, it looks among so many of the balls in which it lies deepest."""
+
 WIDE = 0.15
 """In discs. A simplex with a longer side looks for another chart well before it leaves its own."""
 
@@ -70,6 +73,8 @@ class Graphs:
         self.bends = basis.derivative(self.slopes)
         self.twists = np.array([_twists(one) for one in charts])
         self.tree = KDTree(self.centres)
+        # Lifted so, the balls that hold a point are nearer to it than all that do not.
+        self._by_power = KDTree(np.c_[self.centres, np.sqrt(self.radii.max() ** 2 - self.radii**2)])
 
     def places(self, points: Floats, owners: Ints) -> Floats:
         """The (s, v, d) places of (s, v, m) points in (s,) charts."""
@@ -92,14 +97,24 @@ class Graphs:
 
     def best(self, points: Floats, owners: Ints) -> Ints:
         """For (s, v, m) simplices, the chart that holds each best: its own, or one near."""
-        count = min(RIVALS, len(self.discs))
-        rivals = np.c_[owners, self.tree.query(points.mean(axis=1), np.arange(count) + 1)[1]]
+        middles = points.mean(axis=1)
+        nearest = self.tree.query(middles, np.arange(min(RIVALS, len(self.discs))) + 1)[1]
+        owners, costs = self._cheapest(points, np.c_[owners, nearest])
+        if len(astray := np.flatnonzero(costs > 1)):
+            # A wide chart's centre may be farther than those of many narrow ones.
+            ranks = np.arange(min(DEEPEST, len(self.discs))) + 1
+            deepest = self._by_power.query(np.pad(middles[astray], ((0, 0), (0, 1))), ranks)[1]
+            owners[astray] = self._cheapest(points[astray], np.c_[owners[astray], deepest])[0]
+        return owners
+
+    def _cheapest(self, points: Floats, rivals: Ints) -> tuple[Ints, Floats]:
+        """The best of each row of charts, and the square of how far out it holds the simplex."""
         costs = []
         for rival in rivals.T:
             far = squares(points - self.centres[rival, None]).max(axis=1) / self.radii[rival] ** 2
             # Another sheet of M may lie over the disc, but not in the ball.
             costs.append(np.maximum(squares(self.places(points, rival)).max(axis=1), far))
-        return rivals[np.arange(len(rivals)), np.argmin(costs, axis=0)]
+        return rivals[np.arange(len(rivals)), np.argmin(costs, axis=0)], np.min(costs, axis=0)
 
 
 def _twists(settled: Settled) -> list[float]:

@@ -83,3 +83,22 @@ def test_a_game_too_large_for_a_walk_is_accepted_for_a_graded_learner():
     # With this τ it would walk, and with that reach it would check for minutes.
     assert "vertices" in sqgame.inspect("circle", "atlas", tau=1e-6, **keys).refusal
     assert "places" in sqgame.inspect("circle", "atlas", reach=1e-6).refusal
+
+
+def test_a_wide_chart_is_found_behind_many_narrow_ones():
+    # Its charts range from 0.8 to 17 reaches, so the nearest centre can mislead.
+    shape = "sqgame.testing:blob[d=1,neck=0.6,ripples=((0,0.6,1,2),(0,0.6,1,2),(1,0.3,1,4))]"
+    keys = {
+        "ambient": 14,
+        "model": "bounding-ball",
+        "reach": 0.0729,
+        "eps": 0.00729,
+        "tau": 5.41e-5,
+    }
+    result = sqgame.play(shape, "atlas", "sqgame.testing:Scripted[places=(1,0,1,1,0.5,0)]", **keys)
+    assert result.outcome == "win" and result.certified
+
+
+def test_it_says_why_its_fallback_resigned():
+    result = sqgame.play("circle", "atlas", tau=0.5)
+    assert result.reason == "resigned" and "too little mass" in result.message
