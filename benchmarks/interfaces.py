@@ -106,13 +106,13 @@ def searches(importing):
 
 def clouds(world, folder, rng, importing):
     sqgame.reconstruct(world.sample(2000, rng), d=2)
-    for size, count in ("small", 5_000), ("large", 300_000):
+    for size, count in ("small", 10_000), ("large", 300_000):
         points = world.sample(count, rng)
         _, needed = real(lambda cloud: KDTree(cloud).query(cloud, 10), points)
         _, seconds = real(sqgame.reconstruct, points, d=2)
         yield "reconstruct", "Python", size, seconds, needed, "ten neighbours of each point"
         np.savetxt(path := folder / f"{size}.csv", points, delimiter=",")
-        whole = command("reconstruct", path, "--d", 2, "--out", folder / f"mesh-{size}")
+        whole = command("reconstruct", path, "--d", 2, "--out", folder / f"{size}.ply")
         yield "reconstruct", "command", size, whole, importing + seconds, "the call, and imports"
 
 

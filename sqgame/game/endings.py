@@ -66,7 +66,7 @@ def crash(error: BaseException, reason: str = "crash") -> MatchOver:
     if is_interrupt(error):
         raise KeyboardInterrupt from None
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         frames = frames.tb_next
     lines = traceback.format_exception(type(error), error, frames)
     return MatchOver(Ending(reason, "".join(lines).rstrip()))
