@@ -133,7 +133,8 @@ def main(seed=0):
         ]
     print("| Feature | Interface | Input | Seconds | Gap | Over |\n|---|---|---|---|---|---|")
     for *names, seconds, needed, work in sorted(rows, key=lambda row: row[4] / row[3]):
-        print("", *names, f"{seconds:.2g}", f"{seconds / needed:.1f}×", f"{work} |", sep=" | ")
+        cells = " | ".join([*names, f"{seconds:.2g}", f"{seconds / needed:.1f}×", work])
+        print(f"| {cells} |")
 
 
 if __name__ == "__main__":
