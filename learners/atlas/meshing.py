@@ -74,7 +74,8 @@ class Graphs:
         self.twists = np.array([_twists(one) for one in charts])
         self.tree = KDTree(self.centres)
         # Lifted so, the balls that hold a point are nearer to it than all that do not.
-        self._by_power = KDTree(np.c_[self.centres, np.sqrt(self.radii.max() ** 2 - self.radii**2)])
+        powers = self.radii**2
+        self._by_power = KDTree(np.c_[self.centres, np.sqrt(powers.max() - powers)])
 
     def places(self, points: Floats, owners: Ints) -> Floats:
         """The (s, v, d) places of (s, v, m) points in (s,) charts."""
