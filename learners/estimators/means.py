@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
 
-from sqgame.geometry import Floats, Region
-from sqgame.protocol import Query, Routine, Smoothness
+import numpy as np
+
+from sqgame.geometry import Floats, Ints, Region
+from sqgame.protocol import BallQueries, Query, Routine, Smoothness
 
 from .kashin import LEVEL, KashinFrame
 
@@ -55,3 +57,18 @@ def vector_mean(
     code = code_for(k)
     answers = yield Query(lambda x: code.encode(fn(x)), within, smooth, label)
     return code.decode(answers[None])[0]
+
+
+def local_means(
+    fn: Callable[[Floats], Floats], points: Floats, radius: float, label: str
+) -> Routine[Floats]:
+    """The (b, k) means, in balls about (b, n) points, of a continuous function of (m, n) offsets.
+
+    An offset is measured from its ball's centre, in radii.
+    """
+
+    def values(x: Floats, rows: Ints) -> Floats:
+        offsets = (x - points[rows, None]) / radius
+        return fn(offsets.reshape(-1, x.shape[2])).reshape(*x.shape[:2], -1)
+
+    return np.asarray((yield BallQueries(values, points, radius, "continuous", label)))

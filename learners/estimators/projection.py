@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sqgame.geometry import Ball, Bools, Floats, Ints
-from sqgame.protocol import BallQueries, Query, Routine, Rules
+from sqgame.geometry import Ball, Bools, Floats
+from sqgame.protocol import Query, Routine, Rules
 
 from .kashin import SMOOTH_LEVEL
-from .means import Code, code_for
+from .means import Code, code_for, local_means
 from .scales import projection_radius
 
 LABEL = "projection"
@@ -36,12 +36,7 @@ def project(point: Floats, rules: Rules, radius: float | None = None) -> Routine
 def project_all(points: Floats, rules: Rules) -> Routine[Floats]:
     """`project` on (b, n) points in one round. Those whose balls may be empty are left out."""
     radius, code = projection_radius(rules), code_for(rules.n, SMOOTH_LEVEL)
-
-    def values(x: Floats, rows: Ints) -> Floats:
-        offsets = (x - points[rows, None]) / radius
-        return _mass_and_shift(offsets.reshape(-1, rules.n), code).reshape(*x.shape[:2], -1)
-
-    answers = np.asarray((yield BallQueries(values, points, radius, "continuous", LABEL)))
+    answers = yield from local_means(lambda x: _mass_and_shift(x, code), points, radius, LABEL)
     sound: Bools = answers[:, 0] > rules.tau
     return points[sound] + radius * _shifts(answers[sound], code) if sound.any() else points[:0]
 

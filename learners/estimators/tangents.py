@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from sqgame.geometry import Ball, Floats, Ints
-from sqgame.protocol import BallQueries, Query, Routine, Rules
+from sqgame.geometry import Ball, Floats
+from sqgame.protocol import Query, Routine, Rules
 
 from .kashin import SMOOTH_LEVEL, KashinFrame
 from .low_rank import Solver, solve_fast
-from .means import Code, Coordinates
+from .means import Code, Coordinates, local_means
 from .pauli import PauliSample
 from .scales import tangent_radius
 
@@ -139,11 +139,5 @@ def all_tangents(
     points: Floats, rules: Rules, sensor: EntrySensor | PauliSensor
 ) -> Routine[Floats]:
     """`tangent` at (b, n) points in one round."""
-    radius = tangent_radius(rules)
-
-    def values(x: Floats, rows: Ints) -> Floats:
-        offsets = (x - points[rows, None]) / radius
-        return sensor.measure(offsets.reshape(-1, rules.n)).reshape(*x.shape[:2], -1)
-
-    answers = yield BallQueries(values, points, radius, "continuous", "tangent")
-    return sensor.all_directions(np.asarray(answers), rules.tau)
+    answers = yield from local_means(sensor.measure, points, tangent_radius(rules), "tangent")
+    return sensor.all_directions(answers, rules.tau)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..geometry import Bools, Floats, Ints
+from ..geometry.polynomials import grid
 from .world import World
 
 # Floats in one working array: 16 MB.
@@ -77,6 +78,11 @@ class Cells(NamedTuple):
         high = np.minimum(self.low + self.size, 1)
         first = world.derivative_bounds(self.patch, self.low, high)[0]
         return self._replace(sides=np.minimum(self.sides, first * self.size))
+
+
+def near_corners(d: int) -> Floats:
+    """Nodes that see nearly a cell's greatest weight, where its corners alone might be poles."""
+    return grid(np.array([0.05, 0.95]), d)
 
 
 def longer(sides: Floats) -> Bools:

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from ...geometry import Floats, Ints
-from ...geometry.polynomials import grid
-from ...worlds.cells import Patches
+from ...worlds.cells import Patches, near_corners
 from ...worlds.world import World
 from ..edges.pieces import Pieces
 from .cell_sums import Plan
@@ -29,8 +28,7 @@ def first_plan(
     cells, d = pieces.whole(), world.d
     if (parts := density * pieces.masses / MOST_DRAWS).max() > 1:
         cells = cells.divided(_counts(cells.sides, np.maximum(parts, 1)))
-    # These nodes see nearly the greatest weight, where corners alone might be poles.
-    batches = pieces.on_grid(patches, cells, grid(np.array([0.05, 0.95]), d))
+    batches = pieces.on_grid(patches, cells, near_corners(d))
     heaviest = np.concatenate([weights.max(axis=1) for _, weights in batches]).clip(1e-300)
     extent = min((pieces.masses.sum() / world.density_range[1]) ** (1 / d), world.diameter)
     speed = max(TURN_A_REGION / max(extent, pieces.sides.max()), TURN_A_REACH / world.reach)

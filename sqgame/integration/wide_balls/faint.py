@@ -36,10 +36,13 @@ def faint_mean(
     `slack` gives, for some means, how much more than the tolerance each may be off.
     """
     ball = cast(Ball, integrand.within)
-    if not NARROWEST * world.reach <= ball.radius <= world.diameter or not (net := net_of(world)):
+    if not NARROWEST * world.reach <= ball.radius <= world.diameter:
+        return None
+    promised = max(float(integrand.smooth), tau)
+    if _holds_lighter_feature(world, ball, promised) or not (net := net_of(world)):
         return None
     rows, distances = net.near(ball)
-    if not len(rows) or _holds_lighter_feature(world, ball, max(float(integrand.smooth), tau)):
+    if not len(rows):
         return None
     # A fit is at its worst towards the edge.
     rows = rows[np.argsort(-distances, kind="stable")]

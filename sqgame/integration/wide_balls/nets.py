@@ -1,6 +1,5 @@
 """Small cells that tile a world, kept for as long as it lives, and found by their place."""
 
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,8 +7,7 @@ from scipy.spatial import KDTree
 
 from ...geometry import Ball, Floats, Ints
 from ...geometry.linear import orthonormal, principal_axes, squares
-from ...geometry.polynomials import grid
-from ...worlds.cells import CHUNK, tiling
+from ...worlds.cells import CHUNK, near_corners, tiling
 from ...worlds.world import World
 from ..integrand import HELD
 
@@ -29,14 +27,10 @@ class Net:
         found = (world.at(run.patch, run.low + run.size / 2) for run in runs)
         parts = [(points, orthonormal(jacobians)) for points, jacobians, _ in found]
         self.centres, self.tangents = map(np.concatenate, zip(*parts, strict=True))
-        # These nodes see nearly the greatest weight, where corners alone might be poles.
-        nodes = grid(np.array([0.05, 0.95]), world.d)
+        nodes = near_corners(world.d)
         self.heaviest = np.concatenate([run.evaluate(world, nodes)[1].max(axis=1) for run in runs])
         self._axes = principal_axes(self.centres)[:MAIN_DIRECTIONS].T.copy()
-
-    @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.centres @ self._axes)
+        self._tree = KDTree(self.centres @ self._axes)
 
     def near(self, ball: Ball) -> tuple[Ints, Floats]:
         """The cells that may meet a ball, and the distances of their centres from its own."""
